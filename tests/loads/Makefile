@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each NAME.c here is a program, build/bin/load-NAME, that guests have on PATH.
+
+out := ../../build/bin
+CFLAGS ?= -O2 -g
+override CFLAGS += -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
+
+all: $(patsubst %.c,$(out)/load-%,$(wildcard *.c))
+	@:
+
+$(out)/load-%: %.c $(wildcard *.h)
+	@echo "  CC      ${@F}"
+	@mkdir -p $(out)
+	@$(CC) $(CFLAGS) -o $@ $< -lnuma
