@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: load-pain KIND [ROUNDS [NAME]]
+ *
+ * Small loads that each cause one kind of shootdown. The main thread works on
+ * CPU 0 while a thread on each other CPU keeps the address space live there.
+ * NAME becomes the name of the process.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <numaif.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PAGE	4096L
+#define HUGE	(512 * PAGE)
+#define RW	(PROT_READ | PROT_WRITE)
+#define MADV_COLLAPSE_	25
+
+static char *area;
+static long area_size;
+static atomic_int started;
+static atomic_bool finished;
+
+static void check(bool ok, const char *what)
+{
+	if (!ok)
+		err(1, "%s", what);
+}
+
+static char *map(long size, int flags, int fd)
+{
+	char *memory = mmap(NULL, size, RW, flags | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+
+	check(memory != MAP_FAILED, "mmap");
+	return memory;
+}
+
+static void touch(char *memory, long size)
+{
+	for (long offset = 0; offset < size; offset += PAGE)
+		__atomic_store_n(memory + offset, 1, __ATOMIC_RELAXED);
+}
+
+static void advise(char *memory, long size, int advice)
+{
+	check(!madvise(memory, size, advice), "madvise");
+}
+
+static void pin(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	check(!sched_setaffinity(0, sizeof(set), &set), "sched_setaffinity");
+}
+
+static void write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	check(fd >= 0 && write(fd, text, strlen(text)) > 0, path);
+	close(fd);
+}
+
+/* What the other threads do. */
+
+static void spin(void)
+{
+	__builtin_ia32_pause();
+}
+
+static void use_area(void)
+{
+	touch(area, area_size);
+}
+
+/* What the main thread does each round. */
+
+static void purge(void)
+{
+	use_area();
+	advise(area, area_size, MADV_DONTNEED);
+}
+
+static void map_and_drop(void)
+{
+	char *request = map(4 * PAGE, MAP_PRIVATE, -1);
+
+	touch(request, 4 * PAGE);
+	munmap(request, 4 * PAGE);
+}
+
+/* The scanner runs when a task has had enough CPU time, once for each VMA. */
+static void serve(void)
+{
+	clock_t end = clock() + CLOCKS_PER_SEC / 100;
+	static bool split;
+
+	for (long offset = 0; !split && offset < area_size; offset += 32 * PAGE)
+		advise(area + offset, 16 * PAGE, MADV_DONTFORK);
+	split = true;
+	while (clock() < end)
+		use_area();
+}
+
+static void move_area(void)
+{
+	static int node;
+	long count = area_size / PAGE;
+	int nodes[count], status[count];
+	void *pages[count];
+
+	node = !node;
+	for (long i = 0; i < count; i++) {
+		pages[i] = area + i * PAGE;
+		nodes[i] = node;
+	}
+	use_area();
+	check(move_pages(0, count, pages, nodes, status, MPOL_MF_MOVE_ALL) >= 0, "move_pages");
+}
+
+static void bind_area(void)
+{
+	static unsigned long mask = 1;
+
+	mask ^= 3;
+	use_area();
+	check(!mbind(area, area_size, MPOL_BIND, &mask, 3, MPOL_MF_MOVE), "mbind");
+}
+
+/* Leaves every other page in use, and then asks for the free ones in one piece. */
+static void fragment(void)
+{
+	char *holes = map(area_size, MAP_PRIVATE, -1);
+
+	advise(area, area_size, MADV_DONTNEED);
+	for (long offset = 0; offset < area_size; offset += PAGE) {
+		touch(area + offset, PAGE);
+		touch(holes + offset, PAGE);
+	}
+	munmap(holes, area_size);
+	write_file("/proc/sys/vm/compact_memory", "1");
+}
+
+static void protect(void)
+{
+	use_area();
+	check(!mprotect(area, area_size, PROT_READ) && !mprotect(area, area_size, RW), "mprotect");
+}
+
+static void remap(void)
+{
+	use_area();
+	area = mremap(area, area_size, area_size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		      map(area_size, MAP_PRIVATE, -1));
+	check(area != MAP_FAILED, "mremap");
+}
+
+/* The child lives until the parent has written, so that each write copies. */
+static void fork_and_write(void)
+{
+	pid_t child = fork();
+
+	check(child >= 0, "fork");
+	if (!child)
+		pause();
+	use_area();
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+}
+
+static void collapse_and_split(void)
+{
+	char *huge = area + -(long)area % HUGE;
+
+	touch(huge, HUGE);
+	advise(huge, HUGE, MADV_COLLAPSE_);
+	advise(huge, PAGE, MADV_DONTNEED);
+}
+
+static void write_back(void)
+{
+	use_area();
+	check(!msync(area, area_size, MS_SYNC), "msync");
+}
+
+static void page_out(void)
+{
+	write_back();
+	advise(area, area_size, MADV_PAGEOUT);
+}
+
+static int file = -1;
+
+static void punch(void)
+{
+	use_area();
+	check(!fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, area_size), "fallocate");
+}
+
+static const struct kind {
+	const char *name;
+	void (*round)(void);
+	void (*sibling)(void);
+	long size;
+	enum { PRIVATE, SHARED, FILE_HERE } memory;
+} kinds[] = {
+	{ "purger", purge, use_area, 8 * PAGE, PRIVATE },
+	{ "requests", map_and_drop, map_and_drop, PAGE, PRIVATE },
+	{ "jitter", map_and_drop, spin, PAGE, PRIVATE },
+	{ "scanner", serve, spin, 4 * HUGE, PRIVATE },
+	{ "fragments", fragment, spin, 16 * HUGE, PRIVATE },
+	{ "move", move_area, use_area, 64 * PAGE, SHARED },
+	{ "mbind", bind_area, spin, 16 * PAGE, PRIVATE },
+	{ "mprotect", protect, spin, PAGE, PRIVATE },
+	{ "mremap", remap, spin, PAGE, PRIVATE },
+	{ "cow", fork_and_write, spin, 64 * PAGE, PRIVATE },
+	{ "thp", collapse_and_split, spin, 2 * HUGE, PRIVATE },
+	{ "writeback", write_back, spin, 16 * PAGE, FILE_HERE },
+	{ "pageout", page_out, spin, 16 * PAGE, FILE_HERE },
+	{ "truncate", punch, spin, 16 * PAGE, FILE_HERE },
+	{}
+}, *kind;
+
+static void *run_sibling(void *cpu)
+{
+	pin((long)cpu);
+	started++;
+	while (!finished)
+		kind->sibling();
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN), rounds = argc > 2 ? atol(argv[2]) : 1000;
+	struct timespec start, end;
+	pthread_t siblings[cpus];
+
+	for (kind = kinds; kind->name && (argc < 2 || strcmp(argv[1], kind->name));)
+		kind++;
+	if (!kind->name)
+		errx(2, "usage: load-pain KIND [ROUNDS [NAME]]");
+	prctl(PR_SET_NAME, argc > 3 ? argv[3] : kind->name);
+
+	area_size = kind->size;
+	if (kind->memory == FILE_HERE) {
+		file = open(".", O_TMPFILE | O_RDWR, 0600);
+		check(file >= 0 && !ftruncate(file, area_size), "temporary file");
+	}
+	area = map(area_size, kind->memory == PRIVATE ? MAP_PRIVATE : MAP_SHARED, file);
+	pin(0);
+	for (long cpu = 1; cpu < cpus; cpu++)
+		check(!pthread_create(&siblings[cpu], NULL, run_sibling, (void *)cpu), "thread");
+	while (started < cpus - 1)
+		sched_yield();
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long round = 0; round < rounds; round++)
+		kind->round();
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	finished = true;
+	for (long cpu = 1; cpu < cpus; cpu++)
+		pthread_join(siblings[cpu], NULL);
+	printf("%ld ns\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+	return 0;
+}
