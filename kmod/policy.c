@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every choice that tlbhush makes. The kernel checks that each is safe, so a
+ * wrong answer here costs time or interrupts and nothing else. For the same
+ * reason the state below is shared without locks.
+ */
+#include <linux/swap.h>
+#include <linux/timekeeping.h>
+
+#include "backoff.h"
+#include "governor.h"
+#include "tlbhush.h"
+
+/* A smaller process has no second batch for a proof to save. */
+#define PROOF_MIN_PAGES		(2 * SWAP_CLUSTER_MAX)
+/* Batches grow only while flushes are this recent. */
+#define RECENT_FLUSH_MS		1000
+/* With no flush to share, a batch only has to amortise its own set-up. */
+#define QUIET_BATCH_PAGES	16
+
+static unsigned long governor, batch_flushed_ms;
+
+static unsigned long now_ms(void)
+{
+	return ktime_get_coarse_ns() / NSEC_PER_MSEC;
+}
+
+/* Whether the user has asked for a path as it was before mainline improved it. */
+static unsigned int plan_before_mainline(int cause)
+{
+	if (cause == MR_NUMA_MISPLACED && !hush_get(delayed_remap))
+		return TLBHUSH_REMAP_FIRST;
+	if (cause < MR_TYPES && !hush_get(batched_flush))
+		return TLBHUSH_UNBATCHED;
+	return 0;
+}
+
+static bool acts_on(int cause)
+{
+	return hush_get(enabled) && (hush_get(causes) & BIT(cause)) && !plan_before_mainline(cause);
+}
+
+/* The flush decision. */
+static unsigned int plan_flush(struct mm_struct *mm, int cause)
+{
+	unsigned int plan = 0;
+
+	if (hush_get(elide)) {
+		plan |= TLBHUSH_ELIDE | TLBHUSH_LEAVE;
+		if (cause == TLBHUSH_RECLAIM)
+			plan |= TLBHUSH_POSTPONE;
+	}
+	if (hush_get(defer) && !backoff_active(READ_ONCE(mm->tlbhush.policy), now_ms()))
+		plan |= TLBHUSH_DEFER;
+	/*
+	 * A proof interrupts no more CPUs than the flush that it replaces, but
+	 * it empties their TLBs. Buy it where more pages are likely to follow.
+	 */
+	if (cause != MR_MEMORY_FAILURE && get_mm_rss(mm) >= PROOF_MIN_PAGES)
+		plan |= TLBHUSH_PROVE;
+	return plan;
+}
+
+/* The remap decision. */
+static unsigned int plan_remap(int cause)
+{
+	if (!hush_get(lazy_remap))
+		return 0;
+	/* A page that a hint fault moves is touched at once: leave Accessed be. */
+	if (cause == MR_NUMA_MISPLACED)
+		return TLBHUSH_STAY | TLBHUSH_ELIDE;
+	return TLBHUSH_LAZY;
+}
+
+static unsigned int plan(struct mm_struct *mm, int cause)
+{
+	const unsigned int countable = TLBHUSH_ELIDE | TLBHUSH_DEFER | TLBHUSH_PROVE;
+	unsigned int plan;
+
+	if (cause == TLBHUSH_FAULT)
+		return hush_get(speculative_fault) ? 0 : TLBHUSH_MMAP_LOCK;
+	if (!acts_on(cause))
+		return plan_before_mainline(cause);
+	if (cause == TLBHUSH_SCAN)
+		plan = hush_get(quiet_scan) ? TLBHUSH_POSTPONE : 0;
+	else
+		plan = plan_flush(mm, cause) | plan_remap(cause);
+	return hush_get(dry_run) ? (plan & countable) | TLBHUSH_DRY_RUN : plan;
+}
+
+static unsigned int isolate_pages(int cause, unsigned int stock, unsigned long quiet)
+{
+	bool reclaim = cause == TLBHUSH_RECLAIM || cause == MR_DEMOTION;
+	unsigned long now = now_ms();
+
+	/* A task in direct reclaim is stalled, and wants only a few pages. */
+	if (!acts_on(cause) || hush_get(dry_run) || (reclaim && !current_is_kswapd()))
+		return stock;
+	if (quiet >= TLBHUSH_MAX_BATCH || now > READ_ONCE(batch_flushed_ms) + RECENT_FLUSH_MS)
+		return stock;
+	return governor_pages(READ_ONCE(governor), now, hush_get(batch_pages), stock);
+}
+
+/* Only after a whole stock batch without a flush, so never more flushes than stock. */
+static unsigned int unmap_pages(int cause, unsigned int stock, unsigned long quiet)
+{
+	return acts_on(cause) && !hush_get(dry_run) && quiet >= stock ? QUIET_BATCH_PAGES : stock;
+}
+
+static void slept(u64 ns)
+{
+	unsigned long ms = ns / NSEC_PER_MSEC;
+
+	hush_stats_slept(ns);
+	if (ms >= hush_get(stall_ms))
+		WRITE_ONCE(governor, governor_stall(READ_ONCE(governor), now_ms(), ms));
+}
+
+/* Learns from each flush that the kernel's side has had to send. */
+void hush_policy_flushed(struct mm_struct *mm, enum tlbhush_why why)
+{
+	if (why == TLBHUSH_WHY_BATCH)
+		WRITE_ONCE(batch_flushed_ms, now_ms());
+	else if (why == TLBHUSH_WHY_WRITE)
+		WRITE_ONCE(mm->tlbhush.policy, backoff_strike(mm->tlbhush.policy, now_ms()));
+}
+
+static struct tlbhush_ops ops = {
+	.plan		= plan,
+	.isolate_pages	= isolate_pages,
+	.unmap_pages	= unmap_pages,
+	.slept		= slept,
+};
+
+static bool registered;
+
+/* Pays every debt and frees every held frame. */
+void hush_policy_stop(void)
+{
+	if (registered)
+		tlbhush_unregister();
+	registered = false;
+}
+
+/* Puts @settings into force, or changes nothing. The caller serialises. */
+int hush_policy_apply(const struct hush_settings *settings)
+{
+	bool needed = settings->enabled || !settings->delayed_remap ||
+		      !settings->batched_flush || !settings->speculative_fault;
+
+	if (needed && !registered) {
+		int err = tlbhush_register(&ops);
+
+		if (err)
+			return err;
+		registered = true;
+	}
+	hush_settings = *settings;
+	WRITE_ONCE(ops.hold_frames, min_t(unsigned long, settings->defer_pages, tlbhush_max_held()));
+	WRITE_ONCE(ops.delay_ms, settings->delay_ms);
+	WRITE_ONCE(ops.wait_ms, settings->stall_ms);
+	if (!needed)
+		hush_policy_stop();
+	/* Nothing may stay owed or held under the settings that were. */
+	tlbhush_drain(TLBHUSH_WHY_OFF);
+	return 0;
+}

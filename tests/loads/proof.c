@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: load-proof SCENARIO base|large|huge|shared ROUNDS
+ * Another CPU caches a translation, and then the page is made to look cold.
+ */
+#include "scenario.h"
+
+static const char *kind;
+static size_t size = PAGE;
+
+static char *cached_page(void)
+{
+	char *page;
+
+	if (!strcmp(kind, "shared")) {
+		page = (char *)must(mmap(NULL, PAGE, RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+	} else {
+		size = !strcmp(kind, "huge") ? HUGE : !strcmp(kind, "large") ? 16 * PAGE : PAGE;
+		page = map_anon(size);
+		if (size > PAGE)
+			must(madvise(page, size, MADV_HUGEPAGE));
+	}
+	memset(page, 1, size);
+	remote_store(page, 1);
+	return page;
+}
+
+static char *proven_page(void)
+{
+	char *page = cached_page();
+
+	age();
+	buy_proof();
+	return page;
+}
+
+static void move_and_check(char *page)
+{
+	move(page);
+	check_loads_and_stores(page);
+}
+
+/* Accessed is clear, but no flush has followed. */
+static void aged(void)
+{
+	char *page = cached_page();
+
+	age();
+	move_and_check(page);
+}
+
+static void proven(void)
+{
+	move_and_check(proven_page());
+}
+
+/* The tag is still there, under a set Accessed bit. */
+static void touched(void)
+{
+	char *page = proven_page();
+
+	remote_store(page, 2);
+	move_and_check(page);
+}
+
+static void aged_again(void)
+{
+	char *page = proven_page();
+
+	remote_store(page, 2);
+	age();
+	move_and_check(page);
+}
+
+static void aged_while_off(void)
+{
+	char *page = proven_page();
+
+	remote_store(page, 2);
+	write_file(SYSFS "enabled", "0");
+	age();
+	write_file(SYSFS "enabled", "1");
+	move_and_check(page);
+}
+
+/* The second move is free; the third, after a touch, is not. */
+static void moved_again(void)
+{
+	char *page = cached_page();
+
+	move(page);
+	move(page);
+	remote_store(page, 2);
+	age();
+	move_and_check(page);
+}
+
+/* More flushes than a tag can count. */
+static void wrapped(void)
+{
+	char *page = proven_page();
+
+	for (int i = 0; i < 70; i++) {
+		remote_store(page, 2);
+		age();
+		move_and_check(page);
+	}
+}
+
+static void page_out_and_check(char *page)
+{
+	must(madvise(page, size, MADV_PAGEOUT));
+	check_loads_and_stores(page);
+}
+
+static void aged_reclaimed(void)
+{
+	char *page = cached_page();
+
+	age();
+	page_out_and_check(page);
+}
+
+static void proven_reclaimed(void)
+{
+	page_out_and_check(proven_page());
+}
+
+/* PROT_NONE, but the scanner's flush is still owed. */
+static char *scanned_page(void)
+{
+	char *page = cached_page();
+
+	await_scan(page, size);
+	return page;
+}
+
+static void scanned(void)
+{
+	move_and_check(scanned_page());
+}
+
+static void scanned_protected(void)
+{
+	char *page = scanned_page();
+
+	must(mprotect(page, size, PROT_READ));
+	expect(remote_store(page, 2), FAULTED);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario scenarios[] = {
+		{ "aged", aged }, { "proven", proven }, { "touched", touched },
+		{ "aged_again", aged_again }, { "aged_while_off", aged_while_off },
+		{ "moved_again", moved_again }, { "wrapped", wrapped },
+		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
+		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
+	};
+
+	if (argc != 4)
+		errx(2, "usage: SCENARIO base|large|huge|shared ROUNDS");
+	kind = argv[2];
+	return run_scenario(scenarios, argv[1], number(argv[3], 1, 10000));
+}
