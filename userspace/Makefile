@@ -14,7 +14,7 @@ objects = $(patsubst %.c,$(out)/%.o,$(wildcard $1/*.c))
 say = @printf '  %-8s%s\n' $1 $(@F); mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
-all: $(bin)/tlbhush
+all: $(bin)/tlbhush $(bin)/tlbhushd
 	@:
 
 # A BPF program takes its context whether or not it reads it.
@@ -33,6 +33,8 @@ $(out)/tlbhush.skel.h: $(out)/tlbhush.bpf.o
 $(out)/%.o: %.c | $(out)/tlbhush.skel.h
 	$(call say,CC)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(out)/cli/report.o: cli/report.html cli/report.js
 
 $(out)/lib.a: $(call objects,lib)
 	@rm -f $@ && $(AR) rcs $@ $^

@@ -3,11 +3,12 @@
  * Usage: load-pain KIND [ROUNDS [NAME]]
  *
  * Small loads that each cause one kind of shootdown. The main thread works on
- * CPU 0 while a thread on each other CPU keeps the address space live there.
- * NAME becomes the name of the process.
+ * CPU $PAIN_CPU, or 0, while a thread on each other CPU keeps the address space
+ * live there. NAME becomes the name of the process. Prints the rounds' time.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/kvm.h>
 #include <numaif.h>
 #include <pthread.h>
 #include <sched.h>
@@ -16,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -202,6 +204,62 @@ static void page_out(void)
 	advise(area, area_size, MADV_PAGEOUT);
 }
 
+/* The quickest faults there are: each maps the zero page. */
+static void fault(void)
+{
+	for (long offset = 0; offset < area_size; offset += PAGE)
+		__atomic_load_n(area + offset, __ATOMIC_RELAXED);
+	advise(area, area_size, MADV_DONTNEED);
+}
+
+static int live_briefly(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	purge();
+	return 0;
+}
+
+/* A process that shares our memory is quick to make, and has a sibling to interrupt. */
+static void spawn(void)
+{
+	static char stack[16 * PAGE] __attribute__((aligned(16)));
+	static long serial;
+	char name[24];
+
+	sprintf(name, "brief%ld", serial++);
+	check(waitpid(clone(live_briefly, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
+			    name), NULL, 0) > 0, "clone");
+}
+
+/* A KVM guest that halts over and over in the first page of the area. */
+static int make_vcpu(void)
+{
+	struct kvm_userspace_memory_region slot = {
+		.memory_size = area_size, .userspace_addr = (unsigned long)area
+	};
+	int vm = ioctl(open("/dev/kvm", O_RDWR), KVM_CREATE_VM, 0);
+	int vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+	struct kvm_regs regs = { .rip = 16, .rflags = 2 };
+	struct kvm_sregs sregs;
+
+	check(vcpu >= 0 && !ioctl(vm, KVM_SET_USER_MEMORY_REGION, &slot) &&
+	      !ioctl(vcpu, KVM_GET_SREGS, &sregs), "KVM");
+	sregs.cs.base = 0;
+	sregs.cs.selector = 0;
+	check(!ioctl(vcpu, KVM_SET_SREGS, &sregs) && !ioctl(vcpu, KVM_SET_REGS, &regs), "vCPU");
+	memcpy(area + regs.rip, "\xf4\xeb\xfd", 3);
+	return vcpu;
+}
+
+static void move_guest(void)
+{
+	static int vcpu;
+
+	vcpu = vcpu ?: make_vcpu();
+	check(!ioctl(vcpu, KVM_RUN, 0), "KVM_RUN");
+	move_area();
+}
+
 static int file = -1;
 
 static void punch(void)
@@ -231,6 +289,9 @@ static const struct kind {
 	{ "writeback", write_back, spin, 16 * PAGE, FILE_HERE },
 	{ "pageout", page_out, spin, 16 * PAGE, FILE_HERE },
 	{ "truncate", punch, spin, 16 * PAGE, FILE_HERE },
+	{ "faults", fault, NULL, 4 * HUGE, PRIVATE },
+	{ "processes", spawn, spin, PAGE, PRIVATE },
+	{ "kvm", move_guest, NULL, PAGE, PRIVATE },
 	{}
 }, *kind;
 
@@ -238,7 +299,7 @@ static void *run_sibling(void *cpu)
 {
 	pin((long)cpu);
 	started++;
-	while (!finished)
+	while (kind->sibling && !finished)
 		kind->sibling();
 	return NULL;
 }
@@ -246,6 +307,7 @@ static void *run_sibling(void *cpu)
 int main(int argc, char **argv)
 {
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN), rounds = argc > 2 ? atol(argv[2]) : 1000;
+	long home = atol(getenv("PAIN_CPU") ?: "0");
 	struct timespec start, end;
 	pthread_t siblings[cpus];
 
@@ -261,9 +323,13 @@ int main(int argc, char **argv)
 		check(file >= 0 && !ftruncate(file, area_size), "temporary file");
 	}
 	area = map(area_size, kind->memory == PRIVATE ? MAP_PRIVATE : MAP_SHARED, file);
-	pin(0);
+	/* So that the loads behave alike whatever the system's setting is. */
+	if (kind->round != collapse_and_split)
+		advise(area, area_size, MADV_NOHUGEPAGE);
+	pin(home);
 	for (long cpu = 1; cpu < cpus; cpu++)
-		check(!pthread_create(&siblings[cpu], NULL, run_sibling, (void *)cpu), "thread");
+		check(!pthread_create(&siblings[cpu], NULL, run_sibling,
+				      (void *)((home + cpu) % cpus)), "thread");
 	while (started < cpus - 1)
 		sched_yield();
 

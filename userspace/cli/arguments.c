@@ -65,7 +65,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		.children = command->filters ? filters : NULL,
 	};
 
-	*arguments = (struct arguments){ .interval = 1 };
+	*arguments = command->defaults;
+	arguments->interval = arguments->interval ?: 1;
 	argp_parse(&argp, argc, argv, command->runs_command ? ARGP_IN_ORDER : 0, NULL,
 		   &(struct parse){ command, arguments });
 }

@@ -3,8 +3,6 @@
 #ifndef TLBHUSH_ARGUMENTS_H
 #define TLBHUSH_ARGUMENTS_H
 
-#include <stdbool.h>
-
 #include "options.h"
 
 struct arguments {
@@ -20,11 +18,12 @@ struct arguments {
 
 #define OPTION_JSON		OPTION("json", 'j', NULL, "Write JSON")
 #define OPTION_OUTPUT(help)	OPTION("output", 'o', "FILE", help)
+#define OPTION_OUTPUT_FILE	OPTION_OUTPUT("Write to FILE, not to standard output")
 #define OPTION_INPUT(help)	OPTION("input", 'I', "PATH", help)
-#define OPTION_INTERVAL		OPTION("interval", 'i', "TIME", "Length of a sample (default 1s)")
 #define OPTION_DURATION(help)	OPTION("duration", 'd', "TIME", help)
-#define OPTION_THRESHOLD(help)	OPTION("threshold", 't', "TIME", help)
 #define OPTION_ROUNDS(help)	OPTION("rounds", 'r', "N", help)
+
+#define COMMAND_WORDS	"[-- COMMAND [ARG...]]"
 
 struct command {
 	const char *name;
@@ -32,6 +31,7 @@ struct command {
 	const char *words;	/* for the usage line; NULL if it takes none */
 	const char *help;	/* argp's: what follows \v comes after the options */
 	const struct argp_option *options;
+	struct arguments defaults;
 	bool filters;
 	bool runs_command;	/* options end at the first word */
 	int (*run)(struct arguments *arguments);

@@ -7,7 +7,8 @@
 #include "text.h"
 
 static const struct command *const commands[] = {
-	&stat_command,
+	&doctor_command, &stat_command, &top_command, &trace_command,
+	&record_command, &report_command, &policy_command, &compare_command,
 };
 
 static int usage(FILE *out)

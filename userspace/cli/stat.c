@@ -116,14 +116,14 @@ static int stat_run(struct arguments *arguments)
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "count shootdowns, migrations and faults while a command runs",
-	.words = "[-- COMMAND [ARG...]]",
+	.words = COMMAND_WORDS,
 	.help = "Counts on the whole system until COMMAND ends, and exits with its status. Without one, counts until Ctrl-C.\v"
 		"Examples:\n"
 		"  tlbhush stat -- make -j8\n"
 		"  tlbhush stat --cpu 3 --duration 10s --json",
 	.options = (const struct argp_option[]){
 		OPTION_JSON,
-		OPTION_OUTPUT("Write to FILE, not to standard output"),
+		OPTION_OUTPUT_FILE,
 		OPTION_DURATION("Stop after this long"),
 		{}
 	},

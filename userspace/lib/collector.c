@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <bpf/bpf.h>
-#include <string.h>
+#include <sys/utsname.h>
 
 #include "cause.h"
 #include "collector.h"
+#include "events.h"
 #include "hash.h"
 #include "program.h"
 #include "text.h"
@@ -160,9 +161,7 @@ static json_object *new_row(const struct process *who, const char *cgroup, __u64
 	json_object *row = json_object_new_object();
 	json_object *causes;
 
-	tree_add(row, "pid", who->pid);
-	/* Each CPU's idle task has a name of its own. */
-	tree_set_string(row, "comm", who->pid ? text_clean(who->comm, COMM_LEN).s : "(idle)");
+	describe_process(row, who);
 	tree_set_string(row, "cgroup", text_clean(cgroup, CGROUP_LEN).s);
 	tree_add(row, "shootdowns", shootdowns);
 	causes = tree_child(row, "by_cause");
@@ -252,6 +251,21 @@ json_object *collector_sample(struct collector *collector)
 	tree_add(tree_get(sample, "dropped"), "probe_runs", missed);
 	sample_finish(sample);
 	return sample;
+}
+
+json_object *collector_header(const struct collector *collector)
+{
+	json_object *header = json_object_new_object();
+	struct utsname system;
+
+	uname(&system);
+	tree_set_string(header, "type", "header");
+	tree_set_string(header, "format", STREAM_FORMAT);
+	tree_add(header, "version", STREAM_VERSION);
+	tree_set_string(header, "host", text_clean(system.nodename, sizeof(system.nodename)).s);
+	tree_set_string(header, "kernel", text_clean(system.release, sizeof(system.release)).s);
+	tree_add(header, "cpus", collector->probes.nr_cpus);
+	return header;
 }
 
 struct collector *collector_start(const struct settings *settings)

@@ -19,6 +19,8 @@ struct collector {
 
 /* Attaches the probes, and starts the first sample. */
 struct collector *collector_start(const struct settings *settings);
+/* The first line of a stream of samples. */
+json_object *collector_header(const struct collector *collector);
 /* What happened since the last call. */
 json_object *collector_sample(struct collector *collector);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "options.h"
 #include "probes.h"
 #include "program.h"
 #include "tlbhush.skel.h"
@@ -145,7 +146,6 @@ static void attach(struct probes *probes)
 
 void probes_attach(struct probes *probes, const struct settings *settings)
 {
-	bool filtered = settings->pid || settings->cgroup_id || settings->some_cpus;
 	int error;
 
 	if (!getenv("TLBHUSH_DEBUG"))
@@ -155,8 +155,8 @@ void probes_attach(struct probes *probes, const struct settings *settings)
 		errx(1, "cannot watch %d CPUs: the limit is %d", probes->nr_cpus, MAX_CPUS);
 	memset(probes->has, true, sizeof(probes->has));
 	/* The kernel's fault counters know nothing of a filter. */
-	probes->has[FEATURE_FAULTS] = !filtered;
-	probes->has[FEATURE_FAULT_LOCKS] = !filtered;
+	probes->has[FEATURE_FAULTS] = !is_filtered(settings);
+	probes->has[FEATURE_FAULT_LOCKS] = !is_filtered(settings);
 
 	error = load(probes, settings);
 	/* Only the verifier can tell whether it finds the address of those counters. */

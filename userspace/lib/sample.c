@@ -17,10 +17,8 @@ static bool is_ranking(const char *key)
 	return !strncmp(key, "culprit", 7) || !strncmp(key, "victim", 6);
 }
 
-size_t sample_add(json_object *total, json_object *sample)
+void sample_add(json_object *total, json_object *sample)
 {
-	size_t added = 0;
-
 	tree_for_each(member, sample) {
 		json_object *value = member_value(member), *sum = NULL;
 		enum json_type type = json_object_get_type(value);
@@ -30,10 +28,9 @@ size_t sample_add(json_object *total, json_object *sample)
 		    (value && !json_object_is_type(sum, type))) {
 			json_object_object_add(total, key, NULL);
 			sum = NULL;
-			added++;
 		}
 		if (type == json_type_object) {
-			added += sample_add(tree_child(total, key), value);
+			sample_add(tree_child(total, key), value);
 		} else if (type == json_type_int && !is_state(key)) {
 			tree_add(total, key, member_int(member));
 		} else if (!strcmp(key, "seconds")) {
@@ -50,7 +47,6 @@ size_t sample_add(json_object *total, json_object *sample)
 			json_object_object_add(total, key, json_object_get(value));
 		}
 	}
-	return added;
 }
 
 /* A row's identity is kept beside it, to make looking for one cheap. */

@@ -9,12 +9,16 @@
 
 #include "tree.h"
 
+/* What the daemon's socket and a recording hold: a header, then samples and events. */
+#define STREAM_FORMAT	"tlbhush"
+#define STREAM_VERSION	1
+
 /* A ranking keeps this many rows, and sums the rest in one named OTHER_ROW. */
 #define RANKING_ROWS	100
 #define OTHER_ROW	"(other)"
 
-/* Extends @total by @sample. Returns how many members that added to the tree. */
-size_t sample_add(json_object *total, json_object *sample);
+/* Extends @total by @sample. */
+void sample_add(json_object *total, json_object *sample);
 /* Sorts and trims the rankings, and works out the figures that are not sums. */
 void sample_finish(json_object *sample);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "program.h"
 #include "tree.h"
 
 #define KEY_SIZE	64
@@ -86,7 +85,6 @@ const char *tree_text(json_object *tree)
 void tree_print(FILE *out, json_object *tree)
 {
 	fprintf(out, "%s\n", tree_text(tree));
-	output_flush(out);
 }
 
 struct lh_entry *tree_first(json_object *tree)

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the runs of "tlbhush compare" allow one to say. */
+#ifndef TLBHUSH_VERDICT_H
+#define TLBHUSH_VERDICT_H
+
+enum figure { SHOOTDOWNS, PAGES_MIGRATED, PAGES_RECLAIMED, SECONDS, NR_FIGURES };
+enum side { OFF, ON, NR_SIDES };
+
+struct spread {
+	int runs;
+	double mean, min, max;
+	double squares;		/* of the distances from the mean */
+};
+
+void spread_add(struct spread *spread, double value);
+double spread_deviation(const struct spread *spread);
+
+struct comparison {
+	struct spread figures[NR_FIGURES][NR_SIDES];
+};
+
+/* The figure that shows that the sides did unlike work, or NR_FIGURES. */
+enum figure unlike_work(const struct comparison *comparison);
+/* "lower" or "higher" with the policy on, or "unclear" if the ranges overlap. */
+const char *verdict(const struct comparison *comparison, enum figure figure);
+
+#endif

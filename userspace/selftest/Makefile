@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# The program behind "tlbhush selftest".
+
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+program := ../../build/bin/tlbhush-selftest
+out := ../../build/selftest
+lib := build/userspace/lib.a
+objects := $(patsubst %.c,$(out)/%.o,$(wildcard *.c))
+override CPPFLAGS += -D_GNU_SOURCE -I../../include -iquote ../lib -MD -MP
+override CFLAGS += -Wall -Wextra -Werror -pthread $(shell pkg-config --cflags json-c)
+say = @printf '  %-8s%s\n' $1 $(@F); mkdir -p $(@D)
+
+.DELETE_ON_ERROR:
+all: $(program)
+	@:
+
+../../$(lib): FORCE
+	@$(MAKE) -sC .. ../$(lib)
+
+$(out)/%.o: %.c
+	$(call say,CC)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(program): $(objects) ../../$(lib)
+	$(call say,LD)
+	@$(CC) $(LDFLAGS) -pthread -o $@ $^ $(shell pkg-config --libs json-c numa) -lm
+
+install: $(program)
+	install -Dm755 -t $(DESTDIR)$(PREFIX)/libexec/tlbhush $(program)
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 tlbhush-selftest.8
+
+-include $(objects:.o=.d)
+
+.PHONY: all install FORCE
