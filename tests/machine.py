@@ -16,10 +16,11 @@ class GuestDied(Exception):
 
 class Guest:
     def __init__(self, kernel="release", **options):
-        """Options are those of scripts/vm: cpus=2 is --cpus 2."""
+        """Options are those of scripts/vm: cpus=2 is --cpus 2. A list repeats its option."""
         argv = [TOP / "scripts/vm", "--no-build", "--kernel", kernel, "--timeout", "0"]
-        for name, value in options.items():
-            argv += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+        for name, values in options.items():
+            for value in values if isinstance(values, list) else [values]:
+                argv += [f"--{name}"] if value is True else [f"--{name}", str(value)]
         self.log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self.vm = subprocess.Popen(
             [*argv, "--", "tests/serve"],
