@@ -16,7 +16,7 @@
 static unsigned long mb = 800, threads = 4, seconds = 30, writes, hot_mb = 64, slide_mb = 24;
 static unsigned long pages, seed = 1, home;
 static const char *file, *ready_file;
-static bool in_child, random_advice, unmap_loop, pinned;
+static bool in_child, random_advice, unmap_loop, pinned, holes, read_only;
 static char *memory;
 static double start;
 static pthread_barrier_t barrier;
@@ -150,9 +150,17 @@ static void *unmap_for_ever(void *unused)
 
 static void fill(void)
 {
-	for (unsigned long page = 0; page < pages; page++)
+	/* Frames taken in turn with the mapping's, and then given back. */
+	char *filler = holes ? map_anon(mb * MB) : NULL;
+
+	for (unsigned long page = 0; page < pages; page++) {
 		for (unsigned long thread = 0; thread < threads; thread++)
 			*word(page, thread) = value(page, thread, 0);
+		if (filler)
+			filler[page * PAGE] = 1;
+	}
+	if (filler)
+		must(munmap(filler, mb * MB));
 }
 
 static void set_up(void)
@@ -174,6 +182,8 @@ static void set_up(void)
 		fill();
 		must(set_mempolicy(MPOL_DEFAULT, NULL, 0));
 	}
+	if (read_only)
+		must(mprotect(memory, mb * MB, PROT_READ));
 	if (random_advice)
 		must(madvise(memory, mb * MB, MADV_RANDOM));
 }
@@ -201,6 +211,8 @@ static void run(void)
 	for (unsigned long i = 0; i < threads; i++) {
 		workers[i] = (struct worker){ .id = i, .random = seed * MAX_THREADS + i };
 		workers[i].versions = (uint16_t *)map_anon(pages * sizeof(uint16_t));
+		/* Else the first write to each page would replace the zero page, with a flush. */
+		memset(workers[i].versions, 0, pages * sizeof(uint16_t));
 		spawn(work, &workers[i]);
 	}
 	if (unmap_loop)
@@ -268,16 +280,18 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 		ready_file = arg;
 		break;
 	case ARGP_KEY_END:
-		if (file && writes)
-			argp_error(state, "a file is only read");
+		if ((file || read_only) && writes)
+			argp_error(state, "this mapping cannot be written");
 		break;
 	default:
-		if (!key || !strchr("caUP", key))
+		if (!key || !strchr("caUPoO", key))
 			return ARGP_ERR_UNKNOWN;
 		in_child |= key == 'c';
 		random_advice |= key == 'a';
 		unmap_loop |= key == 'U';
 		pinned |= key == 'P';
+		holes |= key == 'o';
+		read_only |= key == 'O';
 	}
 	return 0;
 }
@@ -299,6 +313,8 @@ int main(int argc, char **argv)
 		{ "fork", 'c', NULL, 0, "run in a child of the process that filled it", 0 },
 		{ "madv-random", 'a', NULL, 0, "advise MADV_RANDOM", 0 },
 		{ "munmap-loop", 'U', NULL, 0, "add a thread that maps and unmaps", 0 },
+		{ "holes", 'o', NULL, 0, "leave a free frame between any two", 0 },
+		{ "read-only", 'O', NULL, 0, "write-protect the mapping once it is filled", 0 },
 		{ "pin", 'P', NULL, 0, "pin each thread to a CPU", 0 },
 		{}
 	};

@@ -10,8 +10,13 @@
 #define NEW	0x2e3
 
 /* Newer than Debian 12's headers. */
+struct uffd_move {
+	void *to, *from;
+	uint64_t size, mode, moved;
+};
+
 #define UFFD_MOVE_FEATURE	(1 << 16)
-#define UFFD_MOVE		_IOWR(UFFDIO, 5, uint64_t[5])
+#define UFFD_MOVE		_IOWR(UFFDIO, 5, struct uffd_move)
 
 static uint64_t *anon_page(void)
 {
@@ -168,6 +173,21 @@ static void hinted(void)
 	expect(remote_load(page), NEW);
 }
 
+/* Objection 5: a hint fault leaves the PTE read-only, over the scanner's stale writable entry. */
+static void hinted_over_writable(void)
+{
+	uint64_t *page = anon_page();
+
+	/* A debt, so that the hint fault does not make the PTE writable. */
+	in_read_only_vma();
+	remote_store(page, OLD);
+	await_scan(page, PAGE);
+	expect(__atomic_load_n(page, __ATOMIC_RELAXED), OLD);
+	move(page);
+	remote_store(page, NEW);
+	expect(kernel_load(page), NEW);
+}
+
 /* Objection 4: the kernel writes for the process. */
 static void forced(void)
 {
@@ -245,7 +265,7 @@ static void uffd_moved(void)
 	int fd = uffd_watch(to, PAGE, UFFD_MOVE_FEATURE, UFFDIO_REGISTER_MODE_MISSING);
 
 	page = in_writable_vma();
-	must(ioctl(fd, UFFD_MOVE, (uint64_t[5]){ (uintptr_t)to, (uintptr_t)page, PAGE }));
+	must(ioctl(fd, UFFD_MOVE, &(struct uffd_move){ .to = to, .from = page, .size = PAGE }));
 	expect(remote_load(to), OLD);
 	must(close(fd));
 	expect(remote_load(page), 0);
@@ -258,6 +278,7 @@ int main(int argc, char **argv)
 		{ "changed_memfd", changed_memfd }, { "changed_disk_file", changed_disk_file },
 		{ "sealed_then_copied", sealed_then_copied }, { "unprotected", unprotected },
 		{ "written", written }, { "moved_twice", moved_twice }, { "hinted", hinted },
+		{ "hinted_over_writable", hinted_over_writable },
 		{ "forced", forced }, { "pinned", pinned }, { "frame_reused", frame_reused },
 		{ "swapped", swapped }, { "shared_with_child", shared_with_child },
 		{ "merged", merged }, { "uffd_moved", uffd_moved }, {}

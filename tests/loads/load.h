@@ -41,7 +41,7 @@ static inline unsigned long number(const char *text, unsigned long min, unsigned
 	unsigned long value = strtoul(text, &end, 10);
 
 	if (end == text || *end || value < min || value > max)
-		errx(2, "'%s' is not a whole number from %lu to %lu", text, min, max);
+		errx(2, "'%s' is not an integer from %lu to %lu", text, min, max);
 	return value;
 }
 
@@ -96,7 +96,7 @@ static inline void move(void *page)
 
 	for (int tries = 0; node != to; tries++) {
 		if (tries == 100)
-			errx(2, "cannot move %p: status %d", page, node);
+			errx(2, "%p stays where it is: status %d", page, node);
 		must(move_pages(0, 1, &page, &to, &node, MPOL_MF_MOVE_ALL));
 	}
 }

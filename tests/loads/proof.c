@@ -95,6 +95,38 @@ static void moved_again(void)
 	move_and_check(page);
 }
 
+/* Lazy remap clears Accessed, and the page must not look cold for that. */
+static void referenced(void)
+{
+	char *page = cached_page(), line[128];
+	FILE *smaps = fopen("/proc/self/smaps", "r");
+	unsigned long start, kb = 0;
+	bool ours = false;
+
+	/* Makes it a VMA of its own. */
+	must(madvise(page, size, MADV_DONTFORK));
+	move(page);
+	move(page);
+	while (smaps && fgets(line, sizeof(line), smaps)) {
+		if (sscanf(line, "%lx-%*x %*s", &start) == 1 && strchr(line, '-'))
+			ours = start == (uintptr_t)page;
+		else if (ours && sscanf(line, "Referenced: %lu", &kb) == 1)
+			break;
+	}
+	expect(kb * 1024, size);
+}
+
+/* With a secondary MMU attached, for a test that counts its notifications. */
+static void notified(void)
+{
+	char *page = cached_page();
+
+	move(page);
+	must(open("/dev/hmm_dmirror0", O_RDWR));
+	for (int i = 0; i < 100; i++)
+		move(page);
+}
+
 /* More flushes than a tag can count. */
 static void wrapped(void)
 {
@@ -105,6 +137,25 @@ static void wrapped(void)
 		age();
 		move_and_check(page);
 	}
+}
+
+/* Nothing ages a fork child's entries, so the first flush has to tag them. */
+static void inherited(void)
+{
+	char *pages = memset(map_anon(64 * PAGE), 1, 64 * PAGE);
+
+	if (must(fork())) {
+		int status;
+
+		must(wait(&status));
+		_exit(!!status);
+	}
+	spinner_start();
+	write_file(SYSFS "defer", "0");
+	for (int i = 0; i < 64; i++)
+		move(pages + i * PAGE);
+	write_file(SYSFS "defer", "1");
+	check_loads_and_stores(pages);
 }
 
 static void page_out_and_check(char *page)
@@ -153,7 +204,9 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "aged", aged }, { "proven", proven }, { "touched", touched },
 		{ "aged_again", aged_again }, { "aged_while_off", aged_while_off },
-		{ "moved_again", moved_again }, { "wrapped", wrapped },
+		{ "moved_again", moved_again }, { "referenced", referenced },
+		{ "wrapped", wrapped }, { "inherited", inherited },
+		{ "notified", notified },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

@@ -1,88 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Usage: load-race SCENARIO ROUNDS
- * One thread moves pages while another is between changing their entries and
- * flushing. A long range after the pages keeps that window open. Needs 3 CPUs.
+ * One thread acts while another is between changing an entry and flushing.
+ * The debug kernel holds such a window open for a thread named after it.
+ * Needs 3 CPUs.
  */
+#include <linux/io_uring.h>
+#include <sys/prctl.h>
+
 #include "scenario.h"
 
-#define RANGE	(32 * MB)
-#define TRIES	12
+#define PAUSES	"/sys/module/tlbhush_debug/parameters/pauses"
 
-static char *range;
-static atomic_int moves_wanted;
-static size_t pages_to_move = 1;
+static char *page, *far_page;
 
-static void *mover(void *unused)
+struct side {
+	const char *window;
+	void (*act)(void);
+	long after_pause;
+};
+
+static long pauses(void)
 {
-	static void *pages[512];
-	static int nodes[512], status[512];
+	static int fd;
+	char text[32] = "";
 
+	fd = fd ?: must(open(PAUSES, O_RDONLY));
+	must(pread(fd, text, sizeof(text) - 1, 0));
+	return atol(text);
+}
+
+static void *play(void *arg)
+{
+	const struct side *side = arg;
+
+	while (pauses() < side->after_pause)
+		usleep(1000);
+	must(prctl(PR_SET_NAME, side->window));
+	side->act();
+	must(prctl(PR_SET_NAME, "done"));
+	return NULL;
+}
+
+static void *play_on_cpu_1(void *side)
+{
 	pin(1);
-	for (int to = 1;; to = !to) {
-		while (!moves_wanted)
-			;
-		for (size_t i = 0; i < pages_to_move; i++) {
-			pages[i] = range + i * PAGE;
-			nodes[i] = to;
-		}
-		must(move_pages(0, pages_to_move, pages, nodes, status, MPOL_MF_MOVE_ALL));
-		moves_wanted--;
-	}
-	return unused;
+	return play(side);
+}
+
+/* @second begins while @first waits in @window. */
+static void race(const char *window, void (*first)(void), const char *second_window,
+		 void (*second)(void))
+{
+	struct side later = { second_window, second, pauses() + 1 };
+	pthread_t other = spawn(play_on_cpu_1, &later);
+
+	play(&(struct side){ window, first, 0 });
+	pthread_join(other, NULL);
 }
 
 static void set_up(void)
 {
-	range = memset(map_anon(RANGE), 0, RANGE);
-	spawn(mover, NULL);
+	page = memset(map_anon(PAGE), 0, PAGE);
+	/* In a page table of its own, which has its own lock. */
+	far_page = memset(map_anon(2 * HUGE) + HUGE, 1, PAGE);
+	/* A new thread's stack is set up with flushes; the C library keeps it for the next. */
+	pthread_join(spawn(play, &(struct side){ "done", age, 0 }), NULL);
+	remote_store(page, 0);
 }
 
-/* Starts a move, and gives it a head start that differs from try to try. */
-static void start_move(int try)
+static void move_page(void)
 {
-	double until = now() + try % 4 * 0.0007;
-
-	moves_wanted = 1;
-	while (now() < until)
-		;
+	move(page);
 }
 
-static void finish_move(void)
+/* Not by moving it: move_pages() waits for RCU, and so for a pause under a lock. */
+static void flush_by_reclaim(void)
 {
-	while (moves_wanted)
-		;
+	must(madvise(far_page, PAGE, MADV_PAGEOUT));
 }
 
-/* Objection 5: the PTE looks read-only while a TLB can still write. */
-static void count_during(void (*write_protect)(void))
+static void start_counting(void)
 {
-	uint64_t total = 0;
+	spinner_send(COUNT, page, 0);
+}
 
-	for (int try = 0; try < TRIES; try++) {
-		memset(range + PAGE, try, RANGE - PAGE);
-		spinner_send(COUNT, range, 0);
-		start_move(try);
-		write_protect();
-		finish_move();
-		spinner.command = STOP;
-		total += spinner_wait();
-		expect(kernel_load(range), total);
-	}
+static void check_count(void)
+{
+	uint64_t count;
+
+	spinner.command = STOP;
+	count = spinner_wait();
+	expect(kernel_load(page), count);
 }
 
 static int uffd;
 
 static void protect_by_uffd(void)
 {
-	uffd_protect(uffd, range, RANGE);
+	uffd_protect(uffd, page, PAGE);
 }
 
+static void watch_page(void)
+{
+	uffd = uffd_watch(page, PAGE, UFFD_WP_ASYNC, UFFDIO_REGISTER_MODE_WP);
+}
+
+/* Objection 5: the PTE looks read-only while a TLB can still write. */
 static void uffd_protected(void)
 {
 	set_up();
-	uffd = uffd_watch(range, RANGE, UFFD_WP_ASYNC, UFFDIO_REGISTER_MODE_WP);
-	count_during(protect_by_uffd);
+	watch_page();
+	start_counting();
+	race("pause-gather", protect_by_uffd, "", move_page);
+	check_count();
 }
 
 static void protect_by_fork(void)
@@ -92,65 +123,150 @@ static void protect_by_fork(void)
 	must(wait(NULL));
 }
 
-/* Reclaim or compaction would do it; move_pages() waits for the fork's mmap_lock. */
 static void forked(void)
 {
 	set_up();
-	pages_to_move = 512;
-	count_during(protect_by_fork);
+	start_counting();
+	race("pause-migrate", move_page, "pause-fork", protect_by_fork);
+	check_count();
+}
+
+static void prove_page(void)
+{
+	age();
+	buy_proof();
+}
+
+static void free_page(void)
+{
+	must(madvise(page, PAGE, MADV_FREE));
 }
 
 /* MADV_FREE ages without the usual hook, and flushes only at its end. */
 static void freed(void)
 {
 	set_up();
-	for (int try = 0; try < TRIES; try++) {
-		memset(range, 1, RANGE);
-		age();
-		buy_proof();
-		remote_store(range, 1);
-		start_move(try);
-		must(madvise(range, RANGE, MADV_FREE));
-		finish_move();
-		check_loads_and_stores(range);
-	}
+	prove_page();
+	remote_store(page, 1);
+	race("pause-gather", free_page, "", move_page);
+	check_loads_and_stores(page);
 }
 
-/* The entries are migration entries, and their flush is still to come. */
-static void discard_during_move(bool read_only)
+static void store_here(void)
+{
+	*page = 1;
+}
+
+static void load_there(void)
+{
+	remote_load(page);
+}
+
+/* The write fault of asynchronous uffd-wp rewrites the PTE without an atomic. */
+static void uffd_rewritten(void)
 {
 	set_up();
-	pages_to_move = 511;
-	for (int try = 0; try < TRIES; try++) {
-		must(mprotect(range, HUGE, RW));
-		memset(range, 1, HUGE);
-		must(mprotect(range, HUGE, read_only ? PROT_READ : RW));
-		remote_load(range);
-		moves_wanted = 1;
-		while (moves_wanted && node_of(range) >= 0)
-			;
-		must(madvise(range, PAGE, MADV_DONTNEED));
-		expect(remote_load(range), 0);
-		finish_move();
-	}
+	watch_page();
+	protect_by_uffd();
+	prove_page();
+	race("pause-uffd", store_here, "", load_there);
+	check_loads_and_stores(page);
+}
+
+static void discard_page(void)
+{
+	must(madvise(page, PAGE, MADV_DONTNEED));
+	expect(remote_load(page), 0);
+}
+
+static void try_to_move(void)
+{
+	int node = !node_of(page), status;
+
+	must(move_pages(0, 1, (void **)&page, &node, &status, MPOL_MF_MOVE_ALL));
+}
+
+/* The PTE is a migration entry, and its flush is still to come. */
+static void discard_while_moving(int prot)
+{
+	set_up();
+	*page = 1;
+	must(mprotect(page, PAGE, prot));
+	remote_load(page);
+	race("pause-batch", try_to_move, "", discard_page);
 }
 
 static void discarded_in_batch(void)
 {
-	discard_during_move(false);
+	discard_while_moving(RW);
 }
 
 static void discarded_while_deferred(void)
 {
-	discard_during_move(true);
+	discard_while_moving(PROT_READ);
+}
+
+/* Ages this page alone, through idle page tracking. */
+static void age_page(void)
+{
+	int map = must(open("/proc/self/pagemap", O_RDONLY));
+	int idle = must(open("/sys/kernel/mm/page_idle/bitmap", O_WRONLY));
+	uint64_t pfn;
+
+	must(pread(map, &pfn, 8, (uintptr_t)page / PAGE * 8));
+	pfn &= (1UL << 55) - 1;
+	must(pwrite(idle, &(uint64_t){ 1UL << pfn % 64 }, 8, pfn / 64 * 8));
+}
+
+/* The spinner refills its TLB after the flush, so that flush proves nothing. */
+static void age_beside_flush(const char *window, void (*first)(void), void (*second)(void))
+{
+	set_up();
+	/* Onto the LRU, where idle page tracking and reclaim can find them. */
+	move(page);
+	*far_page = 2;
+	start_counting();
+	race(window, first, "", second);
+	move(page);
+	check_count();
+}
+
+static void flushed_while_ageing(void)
+{
+	age_beside_flush("pause-age", age_page, flush_by_reclaim);
+}
+
+static void aged_while_flushing(void)
+{
+	age_beside_flush("pause-flush", flush_by_reclaim, age_page);
+}
+
+/* A large folio with a pinned second half: the move fails, and the first half is put back. */
+static void undone(void)
+{
+	int ring = must(syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){}));
+
+	page = map_anon(16 * PAGE);
+	must(madvise(page, 16 * PAGE, MADV_HUGEPAGE));
+	memset(page, 1, 16 * PAGE);
+	must(madvise(page + 8 * PAGE, 8 * PAGE, MADV_DONTFORK));
+	/* The first half is no longer exclusive, so the pin does not stop its unmap. */
+	protect_by_fork();
+	must(syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS,
+		     &(struct iovec){ page + 8 * PAGE, PAGE }, 1));
+	remote_load(page);
+	try_to_move();
+	check_loads_and_stores(page);
 }
 
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{ "uffd_protected", uffd_protected }, { "forked", forked }, { "freed", freed },
-		{ "discarded_in_batch", discarded_in_batch },
-		{ "discarded_while_deferred", discarded_while_deferred }, {}
+		{ "uffd_rewritten", uffd_rewritten }, { "discarded_in_batch", discarded_in_batch },
+		{ "discarded_while_deferred", discarded_while_deferred },
+		{ "flushed_while_ageing", flushed_while_ageing },
+		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone }, {}
 	};
 
 	if (argc != 3)

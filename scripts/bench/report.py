@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turns the runs of each scenario into a table and a plot."""
+
+from pathlib import Path
+from statistics import median
+from typing import TypedDict
+
+from runner import Figures
+
+
+class Result(TypedDict):
+    target: str
+    stock: list[Figures]
+    tlbhush: list[Figures]
+
+
+def values(runs: list[Figures], name: str) -> list[float]:
+    return [run.get(name, 0) for run in runs]
+
+
+def with_derived(run: Figures) -> Figures:
+    pages = run["migrated"] + run["reclaimed"]
+    return run | {"interrupts_per_1000_pages": 1000 * run["interrupts"] / pages if pages else 0}
+
+
+def spread(numbers: list[float]) -> str:
+    digits = 0 if max(numbers) >= 100 or all(n == int(n) for n in numbers) else 2
+    middle, low, high = (f"{f(numbers):,.{digits}f}" for f in (median, min, max))
+    return middle if low == high else f"{middle} ({low} to {high})"
+
+
+def table(results: dict[str, Result]) -> str:
+    lines = []
+    for name, result in results.items():
+        stock = [with_derived(run) for run in result["stock"]]
+        ours = [with_derived(run) for run in result["tlbhush"]]
+        lines += [f"## {name}", "", f"Target: {result['target'] or 'none'}. Runs: {len(ours)}.", ""]
+        lines += ["| median (range) | stock | tlbhush | change |", "| --- | --: | --: | --: |"]
+        for figure in dict.fromkeys(key for run in stock + ours for key in run):
+            before, after = values(stock, figure), values(ours, figure)
+            if any(before + after):
+                change = f"{median(after) / median(before) - 1:+.1%}" if median(before) else ""
+                lines.append(f"| {figure} | {spread(before)} | {spread(after)} | {change} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def plot(results: dict[str, Result], title: str, path: Path) -> None:
+    # Here, because the demo runs without it.
+    from matplotlib.figure import Figure
+
+    shown = {k: r for k, r in results.items() if any(values(r["stock"], "interrupts"))}
+    figure = Figure(figsize=(8, 1.5 + 0.4 * len(shown)), layout="constrained")
+    axes = figure.subplots()
+    sides = {"stock": [r["stock"] for r in shown.values()]}
+    sides["tlbhush"] = [r["tlbhush"] for r in shown.values()]
+    for offset, (side, scenarios) in zip((-0.2, 0.2), sides.items(), strict=True):
+        medians = [median(values(runs, "interrupts")) for runs in scenarios]
+        bars = axes.barh([i + offset for i in range(len(shown))], medians, 0.4, label=side)
+        axes.bar_label(bars, [f"{n:,.0f}" for n in medians], padding=2, fontsize=8)
+    axes.set_yticks(range(len(shown)), list(shown))
+    axes.invert_yaxis()
+    axes.set_xscale("symlog")
+    axes.margins(x=0.1)
+    axes.set(xlabel="shootdown interrupts in a run, median", title=title)
+    figure.legend(loc="outside lower center", ncols=2)
+    figure.savefig(path)

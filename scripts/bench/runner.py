@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs one side of one scenario, in a fresh guest or here, and reads its counts."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+Figures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    load: str
+    """A shell script. Each line that it prints is a JSON object of figures."""
+    target: str = ""
+    guest: str = "--topology tiered"
+    settings: dict[str, str] = field(default_factory=dict)
+    prepare: str = ""
+    clean: str = ""
+    policy: str = ""
+    """Module parameters."""
+    baseline: str | None = None
+    """Module parameters for the other side. None: no module."""
+
+
+def counts(path: Path) -> Figures:
+    lines = path.read_text().splitlines() if path.exists() else []
+    return {name: int(value) for name, value in map(str.split, lines)}
+
+
+def interrupts(path: Path) -> int:
+    return sum(int(word) for word in path.read_text().split() if word.isdigit())
+
+
+def read(job: Path) -> Figures:
+    before, after = counts(job / "vmstat.before"), counts(job / "vmstat.after")
+
+    def grown(*prefixes: str) -> float:
+        return sum(after[name] - before[name] for name in after if name.startswith(prefixes))
+
+    shootdowns = json.loads((job / "stat.json").read_text())["shootdowns"]
+    figures: Figures = {
+        "interrupts": interrupts(job / "interrupts.after") - interrupts(job / "interrupts.before"),
+        "probed": shootdowns["total"],
+        "migrated": grown("pgmigrate_success"),
+        "promoted": grown("pgpromote_success"),
+        "demoted": grown("pgdemote_"),
+        # The kernel counts a demoted page as stolen, too.
+        "reclaimed": max(0, grown("pgsteal_anon", "pgsteal_file") - grown("pgdemote_")),
+        "refaults": grown("workingset_refault_"),
+        "full_flushes": grown("nr_tlb_local_flush_all"),
+        "huge_pages": grown("thp_collapse_alloc", "compact_success"),
+    }
+    figures |= {f"cause.{name}": n for name, n in shootdowns["by_cause"].items() if n}
+    figures |= {f"policy.{name}": n for name, n in counts(job / "policy.stats").items()}
+    for line in (job / "load.json").read_text().splitlines():
+        figures |= json.loads(line)
+    if (job / "misses").exists():
+        rows = (line.split(";") for line in (job / "misses").read_text().splitlines())
+        figures |= {row[2]: int(row[0]) for row in rows if row[0].isdigit()}
+    return figures
+
+
+def run(scenario: Scenario, policy: str | None, kernel: str | None) -> Figures:
+    """Without a kernel to boot, runs on this machine."""
+    with tempfile.TemporaryDirectory(prefix="bench.", dir=TOP / "build") as folder:
+        job = Path(folder)
+        (job / "settings").write_text("".join(f"{k} {v}\n" for k, v in scenario.settings.items()))
+        (job / "prepare").write_text(scenario.prepare)
+        (job / "load").write_text(scenario.load)
+        (job / "clean").write_text(scenario.clean)
+        if policy is not None:
+            (job / "policy").write_text(policy)
+        command = [str(TOP / "scripts/bench/measure"), folder]
+        if kernel:
+            vm = [str(TOP / "scripts/vm"), "--no-build", "--kernel", kernel]
+            command = [*vm, *scenario.guest.split(), "--", *command]
+        path = f"{TOP / 'build/bin'}:{os.environ['PATH']}"
+        status = subprocess.call(command, stdin=subprocess.DEVNULL, env=os.environ | {"PATH": path})
+        if status:
+            raise SystemExit(f"{scenario.name}: the run failed with status {status}")
+        return read(job)

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ELIDE and BATCH under memory pressure. The load checks its data."""
+
+import pytest
+from policy import RAM_DISKS, SWAP, PolicyGuest
+
+LRUS = pytest.mark.parametrize("lru_gen", ["n", "y"], ids=["classic", "mglru"])
+
+
+def flushes(stats):
+    return sum(count for name, count in stats.items() if name.startswith("flushes_"))
+
+
+@LRUS
+def test_demotion_needs_few_flushes(lru_gen):
+    with PolicyGuest(topology="tiered", cpus=2) as guest:
+        guest.load("defer=0 batch_pages=32")
+        counts = guest.measure(f"""
+            echo {lru_gen} >/sys/kernel/mm/lru_gen/enabled
+            echo 1 >/sys/kernel/mm/numa/demotion_enabled
+            sysctl -q kernel.numa_balancing=2 vm.watermark_scale_factor=1000
+            load-access --mb 600 --threads 2 --writes 30 --seconds 12""")
+        stats = guest.stats()
+    assert counts["pgdemote_kswapd"] >= 4096
+    # Stock flushes once for 32 or 64 pages.
+    assert flushes(stats) <= counts["pgdemote_kswapd"] / 256
+    assert stats["elided"] >= counts["pgdemote_kswapd"] / 2
+
+
+@pytest.fixture(scope="module")
+def swapping(plain):
+    plain.run(f"{SWAP}; cd /sys/fs/cgroup; echo +memory >cgroup.subtree_control; mkdir small")
+    plain.run("echo 32M >/sys/fs/cgroup/small/memory.max")
+    yield plain
+    plain.run("swapoff /dev/ram0; echo y >/sys/kernel/mm/lru_gen/enabled")
+
+
+@LRUS
+def test_swapping_needs_few_flushes(swapping, lru_gen):
+    swapping.load()
+    counts = swapping.measure(f"""
+        echo {lru_gen} >/sys/kernel/mm/lru_gen/enabled
+        echo $$ >/sys/fs/cgroup/small/cgroup.procs
+        load-access --mb 96 --hot 8 --threads 2 --pin --writes 30 --seconds 4""")
+    # Stock flushes for each dirty page.
+    assert counts["pswpin"] >= 4096
+    assert counts["interrupts"] <= counts["pswpin"] / 20
+    assert swapping.stats()["elided"] > 0
+
+
+def test_compaction_shares_flushes_among_more_pages():
+    rates = {}
+    for batch_pages in (32, 512):
+        with PolicyGuest(cpus=2, fast=256, slow=256, append=RAM_DISKS) as guest:
+            guest.load(f"elide=0 defer=0 stall_ms=100 batch_pages={batch_pages}")
+            counts = guest.measure("""
+                sysctl -q kernel.numa_balancing=0
+                load-access -m 96 -t 1 -p uniform -w 50 -s 4 --holes --ready /run/ready &
+                until [ -e /run/ready ]; do sleep 0.1; done
+                echo 1 >/proc/sys/vm/compact_memory
+                wait $!""")
+            assert counts["pgmigrate_success"] >= 4096
+            rates[batch_pages] = guest.stats()["flushes_batch"] / counts["pgmigrate_success"]
+    assert 0 < rates[512] <= rates[32] / 3

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""No CPU keeps a translation that it must not. tests/mutants/ shows that each of these can fail."""
+
+import pytest
+from scenarios import play
+
+ROUNDS = 2
+PAGES = {"base": 1, "large": 16, "huge": 512, "shared": 1}
+
+
+@pytest.mark.parametrize("kind", PAGES)
+@pytest.mark.parametrize("scenario", ["aged", "touched", "aged_again", "aged_while_off"])
+def test_a_clear_accessed_bit_alone_is_no_proof(either, scenario, kind):
+    stats = play(either, f"proof {scenario} {kind} {ROUNDS}")
+    assert stats["hot"] + stats["unproven"] >= ROUNDS
+    # A large folio's untouched pages are proven, and rightly.
+    assert stats["elided"] <= (ROUNDS * 15 if kind == "large" else 0)
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_a_proven_page_moves_without_a_flush(either, kind):
+    assert play(either, f"proof proven {kind} {ROUNDS}")["elided"] >= ROUNDS * PAGES[kind]
+
+
+# Not "large": the kernel splits a PTE-mapped folio that it moves a second time.
+@pytest.mark.parametrize("kind", ["base", "huge", "shared"])
+def test_an_untouched_page_moves_again_for_free(either, kind):
+    assert play(either, f"proof moved_again {kind} {ROUNDS}")["elided"] == ROUNDS * PAGES[kind]
+
+
+def test_entries_that_nothing_ages_earn_proof(either):
+    assert play(either, "proof inherited base 1")["elided"] == 63
+
+
+def test_an_elision_still_flushes_iommu_tlbs(either):
+    tracing = "/sys/kernel/tracing"
+    either.run(f"""
+        modprobe test_hmm
+        until [ -e /dev/hmm_dmirror0 ]; do sleep 0.1; done
+        echo p:iommu __mmu_notifier_arch_invalidate_secondary_tlbs >{tracing}/kprobe_events
+        echo 1 >{tracing}/events/kprobes/enable""")
+    elided = play(either, "proof notified base 1")["elided"]
+    profile = either.out(f"""
+        cd {tracing}; cat kprobe_profile; echo 0 >events/kprobes/enable; : >kprobe_events""")
+    assert int(profile.split()[1]) >= elided == 100
+
+
+def test_tags_outlast_their_range(either):
+    assert play(either, "proof wrapped base 1")["unproven"] == 70
+
+
+@pytest.mark.parametrize("kind", ["base", "large", "shared"])
+def test_reclaim_flushes_unless_proven(either, kind):
+    assert play(either, f"proof aged_reclaimed {kind} {ROUNDS}")["unproven"] >= ROUNDS * PAGES[kind]
+    assert play(either, f"proof proven_reclaimed {kind} {ROUNDS}")["elided"] >= ROUNDS * PAGES[kind]
+
+
+@pytest.mark.parametrize("kind", ["base", "huge"])
+@pytest.mark.parametrize("scenario", ["scanned", "scanned_protected"])
+def test_the_scanners_flush_comes_before_anyone_relies_on_it(either, scenario, kind):
+    assert play(either, f"proof {scenario} {kind} {ROUNDS}")["flushes_scan"] >= ROUNDS
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settled_by"),
+    [
+        ("remapped", "change"),  # objection 1
+        ("discarded", "change"),
+        ("mremapped", "change"),
+        ("sealed_then_copied", "write"),
+        ("unprotected", "change"),  # objection 3
+        ("written", "write"),
+        ("moved_twice", "write"),
+        ("hinted", "write"),
+        ("forced", "write"),  # objection 4
+        ("pinned", "write"),
+        ("hinted_over_writable", "scan"),  # objection 5
+        ("frame_reused", "off"),  # objection 6
+        ("swapped", "change"),
+        ("shared_with_child", "write"),
+        ("merged", "write"),
+    ],
+)
+def test_a_deferred_flush_comes_before_the_page_can_change(either, scenario, settled_by):
+    stats = play(either, f"defer {scenario} {ROUNDS}")
+    assert stats["deferred"] >= ROUNDS
+    assert stats[f"flushes_{settled_by}"] >= ROUNDS
+
+
+def test_uffdio_move_takes_a_deferred_page(either):
+    assert play(either, f"defer uffd_moved {ROUNDS}")["deferred"] >= ROUNDS
+
+
+@pytest.mark.parametrize("scenario", ["changed_memfd", "changed_disk_file"])
+def test_a_file_that_can_change_is_never_deferred(either, scenario):
+    """Objections 2 and 7."""
+    stats = play(either, f"defer {scenario} {ROUNDS}")
+    assert (stats["deferred"], stats["hot"]) == (0, ROUNDS)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "counter"),
+    [
+        ("uffd_protected", "hot"),  # objection 5
+        ("forked", "hot"),
+        ("freed", "unproven"),
+        ("uffd_rewritten", "hot"),
+        ("discarded_in_batch", "hot"),
+        ("discarded_while_deferred", "deferred"),
+        ("flushed_while_ageing", "unproven"),
+        ("aged_while_flushing", "unproven"),
+        ("undone", "hot"),
+    ],
+)
+def test_a_window_before_a_flush_is_safe(debug, scenario, counter):
+    assert play(debug, f"race {scenario} {ROUNDS}")[counter] > 0
+
+
+def test_the_checker_is_keeping_its_ledger(debug):
+    records = "cat /sys/module/tlbhush_debug/parameters/records"
+    before = int(debug.out(records))
+    play(debug, "proof aged base 1")
+    assert int(debug.out(records)) > before

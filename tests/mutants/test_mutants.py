@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Removes each guard in turn (guards.patch), and needs its test to pass before and fail after."""
+
+import re
+from pathlib import Path
+
+import pytest
+import scenarios
+from machine import GuestDied
+
+from guest import test_stale as stale
+
+PROOF = stale.test_a_clear_accessed_bit_alone_is_no_proof
+DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
+SCAN = stale.test_the_scanners_flush_comes_before_anyone_relies_on_it
+RACE = stale.test_a_window_before_a_flush_is_safe
+
+MUTANTS = {
+    "no_proof": (PROOF, "aged", "base"),
+    "tag_despite_accessed": (PROOF, "touched", "base"),
+    "ageing_keeps_tag": (PROOF, "aged_again", "base"),
+    "pmd_ageing_keeps_tag": (PROOF, "aged_again", "huge"),
+    "idle_keeps_tag": (PROOF, "aged_while_off", "base"),
+    "defer_writable": (PROOF, "aged", "base"),
+    "partial_flush_counts": (stale.test_a_proven_page_moves_without_a_flush, "base"),
+    "tags_wrap": (stale.test_tags_outlast_their_range,),
+    "mkold_keeps_tag": (RACE, "freed", "unproven"),
+    "uffd_loses_accessed": (RACE, "uffd_rewritten", "hot"),
+    "undo_is_proven": (RACE, "undone", "hot"),
+    "count_before_ageing": (RACE, "flushed_while_ageing", "unproven"),
+    "running_flush_counts": (RACE, "aged_while_flushing", "unproven"),
+    "zap_ignores_batch": (RACE, "discarded_in_batch", "hot"),
+    "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
+    "defer_while_pending": (RACE, "uffd_protected", "hot"),
+    "defer_while_forking": (RACE, "forked", "hot"),
+    "defer_any_file": (stale.test_a_file_that_can_change_is_never_deferred, "changed_memfd"),
+    "deferred_is_proven": (DEFER, "moved_twice", "write"),
+    "no_quarantine": (DEFER, "frame_reused", "off"),
+    "drain_without_flush": (DEFER, "frame_reused", "off"),
+    "write_ignores_deferred": (DEFER, "written", "write"),
+    "force_ignores_deferred": (DEFER, "forced", "write"),
+    "upgrade_ignores_deferred": (DEFER, "hinted", "write"),
+    "reclaim_ignores_deferred": (DEFER, "swapped", "change"),
+    "scanner_owes_nothing": (SCAN, "scanned", "base"),
+    "accessible_ignores_scan": (SCAN, "scanned", "base"),
+    "nested_ignores_scan": (SCAN, "scanned_protected", "base"),
+    "pending_ignores_scan": (DEFER, "hinted_over_writable", "scan"),
+}
+
+# These leave nothing stale that an emulated CPU or the checker could see; a count shows them.
+BY_COUNT = {
+    "no_iommu_flush": (stale.test_an_elision_still_flushes_iommu_tlbs,),
+    "no_neighbour_tags": (stale.test_entries_that_nothing_ages_earn_proof,),
+}
+
+
+def test_every_guard_in_the_patch_is_listed():
+    patch = Path(__file__).with_name("guards.patch").read_text()
+    assert set(re.findall(r'mutant\("(\w+)"\)', patch)) == {*MUTANTS, *BY_COUNT}
+
+
+@pytest.mark.parametrize("name", MUTANTS | BY_COUNT)
+def test_mutant_is_caught(name):
+    test, *arguments = (MUTANTS | BY_COUNT)[name]
+    guest = scenarios.boot("mutant")
+    test(guest, *arguments)
+    guest.run(f"printf {name} >/sys/module/tlbhush_debug/parameters/mutant")
+    symptom = r"assert \d+ [>=]= \d+" if name in BY_COUNT else "tlbhush: stale|wrong data"
+    with pytest.raises((GuestDied, AssertionError), match=symptom), guest:
+        test(guest, *arguments)

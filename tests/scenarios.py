@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""How a guest is set up for the stale-TLB scenarios in loads/proof.c, defer.c and race.c."""
+
+from policy import FAST_SCANNER, RAM_DISKS, SWAP, SYSFS, PolicyGuest, table
+
+SET_UP = f"""
+{SWAP}
+# No timer may pay a debt before a scenario has met it.
+modprobe tlbhush delay_ms=10000
+mkfs.ext4 -q /dev/ram1; mkdir /run/disk; mount /dev/ram1 /run/disk
+echo madvise >/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled
+echo 1 >/sys/kernel/mm/ksm/run
+{FAST_SCANNER}
+"""
+
+
+def boot(kernel, *append):
+    # The last CPU is the spinner's, and CPU 1 the second thread's in a race.
+    guest = PolicyGuest(kernel, cpus=3, append=[RAM_DISKS, *append])
+    guest.run(SET_UP)
+    return guest
+
+
+def play(guest, command):
+    """Gives what the module counted meanwhile."""
+    stats = f"(cd {SYSFS}/stats; grep . *)"
+    out = guest.out(f"{stats}; echo; cd /run/disk; load-{command}; {stats}", timeout=120)
+    before, after = out.split("\n\n")
+    return table(after, ":") - table(before, ":")
