@@ -56,14 +56,10 @@ long by_hmm_write(struct pages pages)
 	return pages.count;
 }
 
-/* The witnesses' next access brings the pages back from the device's memory. */
+/* The witnesses' next access brings the pages back. test_hmm oopses if it reads them itself. */
 long by_hmm_migrate(struct pages pages)
 {
-	long taken;
-
 	check_device(pages);
 	region_make_writable();
-	taken = ask(DEVICE_TAKE, pages);
-	check_device(pages);
-	return taken;
+	return ask(DEVICE_TAKE, pages);
 }

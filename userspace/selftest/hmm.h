@@ -10,6 +10,7 @@ void hmm_detach(void);
 long by_hmm_write(struct pages pages);
 long by_hmm_migrate(struct pages pages);
 
-#define HMM_STEP	.prepare = hmm_attach, .finish = hmm_detach, .needs = DISRUPTIVE | HMM | ANON
+#define HMM_STEP(traits) \
+	.prepare = hmm_attach, .finish = hmm_detach, .needs = DISRUPTIVE | HMM | (traits)
 
 #endif

@@ -119,7 +119,7 @@ static int run_trials(void)
 	struct { pid_t pid; long number; } slots[MAX_PROCESSES] = {};
 	double deadline = monotonic_time() + time_limit;
 	sigset_t stop = block_stop_signals();
-	int status = 0, wait_status;
+	int status = 0, running = 0, wait_status;
 	long next = first;
 	pid_t ended;
 
@@ -132,14 +132,16 @@ static int run_trials(void)
 			if (!slots[i].pid)
 				trial_run(&(struct trial){ seed, next, verbose, deal_cpus(i, next) });
 			next++;
+			running++;
 		}
-		ended = wait(&wait_status);
-		if (ended < 0)
+		if (!running)
 			return status;
+		ended = must(wait(&wait_status));
 		for (int i = 0; i < processes; i++) {
 			if (slots[i].pid != ended)
 				continue;
 			slots[i].pid = 0;
+			running--;
 			if (status || !wait_status)
 				continue;
 			status = trial_status(wait_status);

@@ -186,7 +186,8 @@ const struct step routes[] = {
 	{ .name = "truncate", .run = by_truncate, .needs = SHARED },
 	{ .name = "second_mapping", .run = by_second_mapping, .prepare = map_again,
 	  .finish = region_reserve_spare, .overlaps = true, .needs = SHARED, .extra_weight = 1 },
-	{ .name = "hmm_write", .run = by_hmm_write, HMM_STEP },
-	{ .name = "hmm_migrate", .run = by_hmm_migrate, HMM_STEP },
+	{ .name = "hmm_write", .run = by_hmm_write, HMM_STEP(ANON) },
+	/* migrate_vma_collect_pmd() spins, and never yields, while a huge page is moving. */
+	{ .name = "hmm_migrate", .run = by_hmm_migrate, HMM_STEP(ANON | SMALL) },
 	{}
 };
