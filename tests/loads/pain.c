@@ -9,6 +9,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <numa.h>
 #include <numaif.h>
 #include <pthread.h>
 #include <sched.h>
@@ -68,14 +69,6 @@ static void pin(int cpu)
 	check(!sched_setaffinity(0, sizeof(set), &set), "sched_setaffinity");
 }
 
-static void write_file(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	check(fd >= 0 && write(fd, text, strlen(text)) > 0, path);
-	close(fd);
-}
-
 /* What the other threads do. */
 
 static void spin(void)
@@ -117,7 +110,7 @@ static void serve(void)
 		use_area();
 }
 
-static void move_area(void)
+static void move_to_other_node(void)
 {
 	static int node;
 	long count = area_size / PAGE;
@@ -129,8 +122,13 @@ static void move_area(void)
 		pages[i] = area + i * PAGE;
 		nodes[i] = node;
 	}
-	use_area();
 	check(move_pages(0, count, pages, nodes, status, MPOL_MF_MOVE_ALL) >= 0, "move_pages");
+}
+
+static void move_area(void)
+{
+	use_area();
+	move_to_other_node();
 }
 
 static void bind_area(void)
@@ -142,18 +140,58 @@ static void bind_area(void)
 	check(!mbind(area, area_size, MPOL_BIND, &mask, 3, MPOL_MF_MOVE), "mbind");
 }
 
-/* Leaves every other page in use, and then asks for the free ones in one piece. */
+/* One process for each CPU, wherever the scheduler puts it. */
+static void query(void)
+{
+	long workers = sysconf(_SC_NPROCESSORS_ONLN);
+
+	for (long worker = 0; worker < workers; worker++) {
+		cpu_set_t all;
+
+		if (fork())
+			continue;
+		memset(&all, 0xff, sizeof(all));
+		sched_setaffinity(0, sizeof(all), &all);
+		while (clock() < 2 * CLOCKS_PER_SEC)
+			use_area();
+		_exit(0);
+	}
+	while (wait(NULL) > 0)
+		;
+}
+
+/* Leaves every other page of node 0 in use, and then asks for huge pages there. */
 static void fragment(void)
 {
-	char *holes = map(area_size, MAP_PRIVATE, -1);
+	long size, free;
+	char *kept, *holes, *huge;
 
-	advise(area, area_size, MADV_DONTNEED);
-	for (long offset = 0; offset < area_size; offset += PAGE) {
-		touch(area + offset, PAGE);
+	numa_node_size(0, &free);
+	size = free * 2 / 5 / HUGE * HUGE;
+	check(!set_mempolicy(MPOL_BIND, &(unsigned long){ 1 }, 2), "set_mempolicy");
+	kept = map(2 * size, MAP_PRIVATE, -1);
+	holes = kept + size;
+	advise(kept, 2 * size, MADV_NOHUGEPAGE);
+	for (long offset = 0; offset < size; offset += PAGE) {
+		touch(kept + offset, PAGE);
 		touch(holes + offset, PAGE);
 	}
-	munmap(holes, area_size);
-	write_file("/proc/sys/vm/compact_memory", "1");
+	munmap(holes, size);
+	huge = map(size, MAP_PRIVATE, -1);
+	advise(huge, size, MADV_HUGEPAGE);
+	touch(huge, size);
+	munmap(huge, size);
+	munmap(kept, size);
+}
+
+/* Moves pages that are in use but read-only, and then writes to them. */
+static void move_then_write(void)
+{
+	use_area();
+	check(!mprotect(area, area_size, PROT_READ), "mprotect");
+	move_to_other_node();
+	check(!mprotect(area, area_size, RW), "mprotect");
+	use_area();
 }
 
 static void protect(void)
@@ -176,7 +214,7 @@ static void fork_and_write(void)
 	pid_t child = fork();
 
 	check(child >= 0, "fork");
-	if (!child)
+	while (!child)
 		pause();
 	use_area();
 	kill(child, SIGKILL);
@@ -190,6 +228,21 @@ static void collapse_and_split(void)
 	touch(huge, HUGE);
 	advise(huge, HUGE, MADV_COLLAPSE_);
 	advise(huge, PAGE, MADV_DONTNEED);
+}
+
+/* Offers pages that are all alike to ksmd, and waits until it has merged some. */
+static void merge(void)
+{
+	int merged = 0;
+
+	use_area();
+	advise(area, area_size, MADV_MERGEABLE);
+	while (merged < area_size / PAGE / 2) {
+		FILE *count = fopen("/sys/kernel/mm/ksm/pages_sharing", "r");
+
+		check(count && fscanf(count, "%d", &merged) == 1, "KSM");
+		fclose(count);
+	}
 }
 
 static void write_back(void)
@@ -279,13 +332,17 @@ static const struct kind {
 	{ "requests", map_and_drop, map_and_drop, PAGE, PRIVATE },
 	{ "jitter", map_and_drop, spin, PAGE, PRIVATE },
 	{ "scanner", serve, spin, 4 * HUGE, PRIVATE },
-	{ "fragments", fragment, spin, 16 * HUGE, PRIVATE },
+	{ "database", query, NULL, 4 * HUGE, SHARED },
+	{ "fragments", fragment, spin, PAGE, PRIVATE },
+	{ "hog", use_area, spin, 200 * HUGE, PRIVATE },
+	{ "readonly", move_then_write, spin, 16 * PAGE, PRIVATE },
 	{ "move", move_area, use_area, 64 * PAGE, SHARED },
 	{ "mbind", bind_area, spin, 16 * PAGE, PRIVATE },
 	{ "mprotect", protect, spin, PAGE, PRIVATE },
 	{ "mremap", remap, spin, PAGE, PRIVATE },
 	{ "cow", fork_and_write, spin, 64 * PAGE, PRIVATE },
 	{ "thp", collapse_and_split, spin, 2 * HUGE, PRIVATE },
+	{ "twins", merge, spin, 64 * PAGE, PRIVATE },
 	{ "writeback", write_back, spin, 16 * PAGE, FILE_HERE },
 	{ "pageout", page_out, spin, 16 * PAGE, FILE_HERE },
 	{ "truncate", punch, spin, 16 * PAGE, FILE_HERE },

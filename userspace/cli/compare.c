@@ -144,9 +144,9 @@ static void print_table(FILE *out, const struct comparison *comparison, int roun
 		fprintf(out, "\nNo verdict: the two sides did unlike work (%s).\n",
 			figure_names[unlike]);
 	else
-		fprintf(out, "\nWith the policy on: shootdowns %s, time %s.\n%s\n",
-			verdict(comparison, SHOOTDOWNS), verdict(comparison, SECONDS),
-			"A figure is unclear when the runs of the two sides overlap.");
+		fprintf(out, "\nWith the policy on: shootdowns %s, time %s.\n"
+			"A figure is unclear if the sides' runs overlap, or with under %d rounds.\n",
+			verdict(comparison, SHOOTDOWNS), verdict(comparison, SECONDS), VERDICT_ROUNDS);
 }
 
 static int compare_run(struct arguments *arguments)

@@ -61,8 +61,7 @@ static void print_support(struct collector *collector)
 		printf("  %-13s %s%s\n", features[feature].name,
 		       collector->probes.has[feature] ? "yes" : "unavailable: needs ",
 		       collector->probes.has[feature] ? "" : features[feature].needs);
-	printf("  %-13s %s\n\n", "policy",
-	       !policy ? "not loaded" : tree_int(policy, "enabled") ? "on" : "off");
+	printf("  %-13s %s\n\n", "policy", policy ? tree_string(policy, "status") : "not loaded");
 	output_flush(stdout);
 }
 

@@ -42,6 +42,7 @@ static void print_times(FILE *out, json_object *sample, const char *path, const 
 static void print_ranking(FILE *out, json_object *sample, const char *name)
 {
 	json_object *ranking = tree_get(sample, name), *row;
+	int64_t rest = 0;
 
 	if (tree_row(ranking, 0))
 		fprintf(out, "\n%14s  %7s %-16s %-14s %s\n", name, "pid", "name", "main cause", "cgroup");
@@ -49,6 +50,10 @@ static void print_ranking(FILE *out, json_object *sample, const char *name)
 		fprintf(out, "%14" PRId64 "  %7s %s %-14s %s\n", tree_int(row, "shootdowns"),
 			tree_string(row, "pid"), text_fit(tree_string(row, "comm"), 16).s,
 			main_cause(row), tree_string(row, "cgroup"));
+	for (int i = TOP_ROWS; (row = tree_row(ranking, i)); i++)
+		rest += tree_int(row, "shootdowns");
+	if (rest)
+		fprintf(out, "%14" PRId64 "  %7s %s\n", rest, "", OTHER_ROW);
 }
 
 static void print_shootdowns(FILE *out, json_object *sample)

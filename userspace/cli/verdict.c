@@ -38,6 +38,8 @@ const char *verdict(const struct comparison *comparison, enum figure figure)
 {
 	const struct spread *sides = comparison->figures[figure];
 
+	if (sides[ON].runs < VERDICT_ROUNDS)
+		return "unclear";
 	if (sides[ON].max < sides[OFF].min)
 		return "lower";
 	return sides[ON].min > sides[OFF].max ? "higher" : "unclear";

@@ -3,6 +3,9 @@
 #ifndef TLBHUSH_VERDICT_H
 #define TLBHUSH_VERDICT_H
 
+/* With this many runs a side, chance alone separates them once in 35 times. */
+#define VERDICT_ROUNDS	4
+
 enum figure { SHOOTDOWNS, PAGES_MIGRATED, PAGES_RECLAIMED, SECONDS, NR_FIGURES };
 enum side { OFF, ON, NR_SIDES };
 
@@ -21,7 +24,7 @@ struct comparison {
 
 /* The figure that shows that the sides did unlike work, or NR_FIGURES. */
 enum figure unlike_work(const struct comparison *comparison);
-/* "lower" or "higher" with the policy on, or "unclear" if the ranges overlap. */
+/* "lower" or "higher" with the policy on, or "unclear" if chance could explain it. */
 const char *verdict(const struct comparison *comparison, enum figure figure);
 
 #endif

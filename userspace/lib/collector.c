@@ -198,6 +198,22 @@ static void add_process(void *sample, const void *key, const void *value)
 	}
 }
 
+/* What did not fit the kernel's table still counts in the rankings, as "other". */
+static void add_unlisted(json_object *sample, const char *processes, const char *cgroups)
+{
+	int64_t count = tree_int(tree_get(sample, "dropped"), processes);
+	json_object *row;
+
+	if (!count)
+		return;
+	row = json_object_new_object();
+	tree_set_string(row, "comm", OTHER_ROW);
+	row_make_other(row);
+	tree_add(row, "shootdowns", count);
+	tree_child(row, "by_cause");
+	rank(sample, processes, cgroups, row);
+}
+
 /* Every member, in order. What the kernel cannot give stays null. */
 static json_object *empty_sample(const struct probes *probes)
 {
@@ -243,6 +259,8 @@ json_object *collector_sample(struct collector *collector)
 
 	hash_read(collector->matrix, add_pair, tree_child(tree_get(sample, "shootdowns"), "matrix"));
 	hash_read(collector->processes, add_process, sample);
+	add_unlisted(sample, "culprits", "culprit_cgroups");
+	add_unlisted(sample, "victims", "victim_cgroups");
 	if (probes->has[FEATURE_ROUTES])
 		hash_read(collector->routes, add_route,
 			  tree_child(tree_get(sample, "pages_migrated"), "routes"));

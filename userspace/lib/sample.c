@@ -80,14 +80,13 @@ static void merge_row(json_object *ranking, json_object *row)
 	json_object_array_add(ranking, sum);
 }
 
-static void add_to_other(json_object *ranking, json_object *row)
+void row_make_other(json_object *row)
 {
 	if (tree_get(row, "comm")) {
 		json_object_object_add(row, "pid", NULL);
 		tree_set_string(row, "comm", OTHER_ROW);
 	}
 	tree_set_string(row, "cgroup", OTHER_ROW);
-	merge_row(ranking, row);
 }
 
 /* No real row is taken for it: a cgroup's path starts with a slash. */
@@ -120,7 +119,8 @@ static void ranking_trim(json_object *ranking)
 	for (size_t i = RANKING_ROWS; i < rows; i++)
 		sample_add(rest, json_object_array_get_idx(ranking, i));
 	json_object_array_del_idx(ranking, RANKING_ROWS, rows - RANKING_ROWS);
-	add_to_other(ranking, rest);
+	row_make_other(rest);
+	merge_row(ranking, rest);
 	json_object_put(rest);
 }
 

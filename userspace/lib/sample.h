@@ -24,6 +24,8 @@ void sample_finish(json_object *sample);
 
 /* Adds a row, or adds to the one with the same pid, comm and cgroup. */
 void ranking_add(json_object *ranking, json_object *row);
+/* Renames a row of a process or a cgroup to OTHER_ROW. */
+void row_make_other(json_object *row);
 /* The largest of @row's "by_cause", or "-". */
 const char *main_cause(json_object *row);
 
