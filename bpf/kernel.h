@@ -85,11 +85,11 @@ struct zoneref {
 };
 
 struct zonelist {
-	struct zoneref _zonerefs[1];
+	struct zoneref _zonerefs[2];
 };
 
 struct vm_event_state {
-	unsigned long event[1];
+	unsigned long event[2];
 };
 
 #pragma clang attribute pop

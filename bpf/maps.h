@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The maps that user space reads, and the ways to count in them. */
 
-const volatile struct settings settings;
+/* Weak, or the compiler would take it for zeros: the loader fills it in. */
+const struct settings settings SEC(".rodata") __weak;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);

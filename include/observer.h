@@ -16,38 +16,44 @@
 #define NODE_UNKNOWN	(-1)
 
 /* From compaction to damon in the order of the kernel's enum migrate_reason. */
-#define FOR_EACH_CAUSE(X)			\
-	X(OTHER, other)				\
-	X(COMPACTION, compaction)		\
-	X(MEMORY_FAILURE, memory_failure)	\
-	X(MEMORY_HOTPLUG, memory_hotplug)	\
-	X(MOVE_PAGES, move_pages)		\
-	X(MBIND, mbind)				\
-	X(NUMA_HINT, numa_hint)			\
-	X(CONTIG_RANGE, contig_range)		\
-	X(LONGTERM_PIN, longterm_pin)		\
-	X(DEMOTION, demotion)			\
-	X(DAMON, damon)				\
-	X(DEFERRED, deferred)			\
-	X(RECLAIM, reclaim)			\
-	X(NUMA_SCAN, numa_scan)			\
-	X(MUNMAP, munmap)			\
-	X(MADVISE, madvise)			\
-	X(MPROTECT, mprotect)			\
-	X(MREMAP, mremap)			\
-	X(COW, cow)				\
-	X(FORK, fork)				\
-	X(EXIT, exit)				\
-	X(THP, thp)				\
-	X(KSM, ksm)				\
-	X(WRITEBACK, writeback)			\
-	X(TRUNCATE, truncate)
+enum cause {
+	CAUSE_OTHER,
+	CAUSE_COMPACTION,
+	CAUSE_MEMORY_FAILURE,
+	CAUSE_MEMORY_HOTPLUG,
+	CAUSE_MOVE_PAGES,
+	CAUSE_MBIND,
+	CAUSE_NUMA_HINT,
+	CAUSE_CONTIG_RANGE,
+	CAUSE_LONGTERM_PIN,
+	CAUSE_DEMOTION,
+	CAUSE_DAMON,
+	CAUSE_DEFERRED,
+	CAUSE_RECLAIM,
+	CAUSE_NUMA_SCAN,
+	CAUSE_MUNMAP,
+	CAUSE_MADVISE,
+	CAUSE_MPROTECT,
+	CAUSE_MREMAP,
+	CAUSE_COW,
+	CAUSE_FORK,
+	CAUSE_EXIT,
+	CAUSE_THP,
+	CAUSE_KSM,
+	CAUSE_WRITEBACK,
+	CAUSE_TRUNCATE,
+	NR_CAUSES
+};
 
-#define CAUSE_ENUM(upper, lower)	CAUSE_##upper,
-#define CAUSE_MEMBER(upper, lower)	__u64 lower;
+/* An array indexed by enum cause, but one that bpftool prints with names. */
+struct by_cause {
+	__u64 other, compaction, memory_failure, memory_hotplug, move_pages, mbind;
+	__u64 numa_hint, contig_range, longterm_pin, demotion, damon, deferred;
+	__u64 reclaim, numa_scan, munmap, madvise, mprotect, mremap, cow, fork, exit;
+	__u64 thp, ksm, writeback, truncate;
+};
 
-enum cause { FOR_EACH_CAUSE(CAUSE_ENUM) NR_CAUSES };
-struct by_cause { FOR_EACH_CAUSE(CAUSE_MEMBER) };
+_Static_assert(sizeof(struct by_cause) == NR_CAUSES * sizeof(__u64), "a cause is missing");
 
 #define BY_CAUSE(counts, cause)	(((__u64 *)&(counts))[cause])
 

@@ -36,7 +36,7 @@ $(out)/%.o: %.c | $(out)/tlbhush.skel.h
 	$(call say,CC)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
-$(out)/cli/report.o: cli/report.html cli/report.js
+$(out)/cli/page.o: cli/report.html cli/report.js
 
 $(out)/lib.a: $(call objects,lib)
 	@rm -f $@ && $(AR) rcs $@ $^

@@ -167,7 +167,7 @@ static void fragment(void)
 	char *kept, *holes, *huge;
 
 	numa_node_size(0, &free);
-	size = free * 2 / 5 / HUGE * HUGE;
+	size = free * 9 / 20 / HUGE * HUGE;
 	check(!set_mempolicy(MPOL_BIND, &(unsigned long){ 1 }, 2), "set_mempolicy");
 	kept = map(2 * size, MAP_PRIVATE, -1);
 	holes = kept + size;
@@ -180,8 +180,6 @@ static void fragment(void)
 	huge = map(size, MAP_PRIVATE, -1);
 	advise(huge, size, MADV_HUGEPAGE);
 	touch(huge, size);
-	munmap(huge, size);
-	munmap(kept, size);
 }
 
 /* Moves pages that are in use but read-only, and then writes to them. */
@@ -275,7 +273,7 @@ static int live_briefly(void *name)
 /* A process that shares our memory is quick to make, and has a sibling to interrupt. */
 static void spawn(void)
 {
-	static char stack[16 * PAGE] __attribute__((aligned(16)));
+	static char stack[16 * PAGE];
 	static long serial;
 	char name[24];
 

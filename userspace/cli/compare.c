@@ -175,8 +175,7 @@ const struct command compare_command = {
 	.name = "compare",
 	.summary = "run a command with the policy off and on",
 	.words = "-- COMMAND [ARG...]",
-	.help = "Runs COMMAND with the policy off and on by turns, and then puts the switch back. The policy is switched for the whole system.\v"
-		"Example:\n"
+	.help = "Runs COMMAND with the policy off and on by turns, and then puts the switch back. The policy is switched for the whole system.\vExample:\n"
 		"  tlbhush compare --rounds 10 -- ./benchmark",
 	.options = (const struct argp_option[]){
 		OPTION_ROUNDS("Runs on each side (default 5)"),

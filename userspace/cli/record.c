@@ -39,8 +39,7 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "save samples and slow events to a file",
 	.words = COMMAND_WORDS,
-	.help = "Records the whole system until COMMAND ends, or until Ctrl-C.\v"
-		"Example:\n"
+	.help = "Records the whole system until COMMAND ends, or until Ctrl-C.\vExample:\n"
 		"  tlbhush record --duration 1m && tlbhush report",
 	.options = (const struct argp_option[]){
 		OPTION_OUTPUT("Write to FILE (default " RECORDING_NAME ")"),

@@ -14,7 +14,7 @@
 #define LINE_OBJECTS_MAX	150000
 #define READ_SIZE		(64 << 10)
 
-static void damaged(const struct recording *recording, const char *why)
+static void reject(const struct recording *recording, const char *why)
 {
 	if (!recording->header)
 		errx(1, "%s is not a tlbhush recording", recording->path);
@@ -39,7 +39,7 @@ static bool fill(struct recording *recording)
 	recording->end = kept;
 	if (kept > RECORDING_LINE_MAX) {
 		recording->line++;
-		damaged(recording, "the line is longer than 4 MB");
+		reject(recording, "the line is longer than 4 MB");
 	}
 	got = read(recording->fd, recording->buffer + kept, READ_SIZE);
 	if (got < 0 && errno == EAGAIN)
@@ -61,11 +61,11 @@ static json_object *parse(struct recording *recording, const char *text, size_t 
 	for (size_t i = 0; i < length; i++)
 		objects += text[i] == '{' || text[i] == '[';
 	if (objects > LINE_OBJECTS_MAX)
-		damaged(recording, "the line has too many objects");
+		reject(recording, "the line has too many objects");
 	json_tokener_reset(recording->parser);
 	line = json_tokener_parse_ex(recording->parser, text, length);
 	if (json_tokener_get_parse_end(recording->parser) != length || !tree_get(line, "type"))
-		damaged(recording, "not a JSON object with a type");
+		reject(recording, "not a JSON object with a type");
 	return line;
 }
 
@@ -110,9 +110,9 @@ static void check_sample(const struct recording *recording, json_object *sample)
 	double seconds = tree_real(sample, "seconds"), time = tree_real(sample, "time");
 
 	if (!(seconds > 0 && seconds < 1e9 && time > 0 && time < 1e11))
-		damaged(recording, "the sample has no time or no length");
+		reject(recording, "the sample has no time or no length");
 	if (!adds_up(sample, "shootdowns.by_cause") || !adds_up(sample, "shootdowns.by_cpu"))
-		damaged(recording, "the shootdowns do not add up");
+		reject(recording, "the shootdowns do not add up");
 }
 
 json_object *recording_next(struct recording *recording)
@@ -121,7 +121,7 @@ json_object *recording_next(struct recording *recording)
 
 	while ((line = next_line(recording))) {
 		if (line_is(line, "header"))
-			damaged(recording, "a second recording starts here");
+			reject(recording, "a second recording starts here");
 		if (line_is(line, "sample"))
 			check_sample(recording, line);
 		if (line_is(line, "sample") || line_is(line, "event"))
@@ -165,13 +165,13 @@ void recording_open(struct recording *recording, const char *path)
 
 	header = next_line(recording);
 	if (!line_is(header, "header") || strcmp(tree_string(header, "format"), STREAM_FORMAT))
-		damaged(recording, "no header");
+		reject(recording, "no header");
 	recording->header = header;
 	if (tree_int(header, "version") != STREAM_VERSION)
 		errx(1, "%s has format version %ld, and this tlbhush reads version %d", path,
 		     (long)tree_int(header, "version"), STREAM_VERSION);
 	if (tree_int(header, "cpus") < 1 || tree_int(header, "cpus") > MAX_CPUS)
-		damaged(recording, "the number of CPUs is not from 1 to 4096");
+		reject(recording, "the number of CPUs is not from 1 to 4096");
 	if (recording->live)
 		fcntl(recording->fd, F_SETFL, O_NONBLOCK);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "arguments.h"
+#include "page.h"
 #include "program.h"
 #include "recording.h"
 #include "sample.h"
@@ -11,13 +12,6 @@
 #define TIMELINE_POINTS	512
 #define SLOWEST_EVENTS	20
 #define MEMORY_MAX_MB	512
-
-#define EMBED(name, file) \
-	asm(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection")
-
-EMBED(report_html, "cli/report.html");
-EMBED(report_js, "cli/report.js");
-extern const char report_html[], report_js[];
 
 struct report {
 	json_object *total, *timeline, *events;
@@ -120,19 +114,6 @@ static json_object *summarise(const char *path)
 	return data;
 }
 
-static void write_page(FILE *out, json_object *data)
-{
-	fprintf(out, "%s<script>\nconst data = ", report_html);
-	/* A "<" can only be in a string, where it could end the script element. */
-	for (const char *c = tree_text(data); *c; c++) {
-		if (*c == '<')
-			fputs("\\u003c", out);
-		else
-			fputc(*c, out);
-	}
-	fprintf(out, ";\n%s</script>\n", report_js);
-}
-
 static bool same_file(const char *one, const char *other)
 {
 	struct stat a, b;
@@ -157,7 +138,7 @@ static int report_run(struct arguments *arguments)
 	if (arguments->json)
 		tree_print(out, tree_get(data, "total"));
 	else
-		write_page(out, data);
+		page_write(out, data);
 	output_flush(out);
 	if (out != stdout)
 		printf("wrote %s\n", arguments->output);
@@ -168,8 +149,7 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "turn a recording into one HTML page",
 	.words = "[RECORDING]",
-	.help = "Writes one page, which needs no network, from RECORDING (default " RECORDING_NAME ").\v"
-		"Example:\n"
+	.help = "Writes one page, which needs no network, from RECORDING (default " RECORDING_NAME ").\vExample:\n"
 		"  tlbhush report night.jsonl --output night.html",
 	.options = (const struct argp_option[]){
 		OPTION_OUTPUT("Write to FILE (default tlbhush.html)"),

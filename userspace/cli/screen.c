@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#define GCC_PRINTF
 #include <curses.h>
 #include <math.h>
 #include <stdarg.h>
@@ -49,7 +50,7 @@ void screen_open(void)
 }
 
 /* All text goes through here, so none can leave its panel or reach the terminal raw. */
-static void __attribute__((format(printf, 4, 5)))
+static void GCC_PRINTFLIKE(4, 5)
 put(const struct panel *panel, int row, attr_t style, const char *format, ...)
 {
 	struct text line;
@@ -280,5 +281,4 @@ void screen_draw(struct view *view)
 		draw_sample(view);
 	else
 		put(&whole, 1, A_NORMAL, "Waiting for the first sample.");
-	refresh();
 }

@@ -18,6 +18,7 @@ struct view {
 
 /* The screen closes at exit. */
 void screen_open(void);
+/* The caller refreshes the screen. */
 void screen_draw(struct view *view);
 
 #endif

@@ -122,8 +122,7 @@ const struct command stat_command = {
 	.name = "stat",
 	.summary = "count shootdowns, migrations and faults while a command runs",
 	.words = COMMAND_WORDS,
-	.help = "Counts on the whole system until COMMAND ends, and exits with its status. Without one, counts until Ctrl-C.\v"
-		"Examples:\n"
+	.help = "Counts on the whole system until COMMAND ends, and exits with its status. Without one, counts until Ctrl-C.\vExamples:\n"
 		"  tlbhush stat -- make -j8\n"
 		"  tlbhush stat --cpu 3 --duration 10s --json",
 	.options = (const struct argp_option[]){

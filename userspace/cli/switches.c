@@ -107,8 +107,7 @@ const struct command policy_command = {
 	.name = "policy",
 	.summary = "show or set the policy module's switches",
 	.words = "[on|off|NAME|NAME=VALUE...]",
-	.help = "Shows the files of " POLICY_DIR ", or sets some: all of them or none.\v"
-		"Examples:\n"
+	.help = "Shows the files of " POLICY_DIR ", or sets some: all of them or none.\vExamples:\n"
 		"  tlbhush policy off\n"
 		"  tlbhush policy defer=off causes=demotion,reclaim",
 	.options = (const struct argp_option[]){ OPTION_JSON, {} },

@@ -123,6 +123,8 @@ static int top_run(struct arguments *arguments)
 			view.state = state;
 			screen_draw(&view);
 		}
+		/* Also notices a resize that came while we were not in getch(). */
+		refresh();
 		timeout(sample ? 0 : KEY_WAIT_MS);
 		json_object_put(sample);
 		key = getch();
@@ -134,8 +136,7 @@ static int top_run(struct arguments *arguments)
 const struct command top_command = {
 	.name = "top",
 	.summary = "watch CPUs, causes, culprits and victims live",
-	.help = "Shows shootdowns as they happen. For a user in the daemon's group, reads from the daemon.\v"
-		"Keys: q quits, space pauses, g ranks cgroups or processes, s sorts the CPUs by number or by rate, and the arrow and page keys scroll them.",
+	.help = "Shows shootdowns as they happen. For a user in the daemon's group, reads from the daemon.\vKeys: q quits, space pauses, g ranks cgroups or processes, s sorts the CPUs by number or by rate, and the arrow and page keys scroll them.",
 	.options = (const struct argp_option[]){
 		OPTION_INTERVAL,
 		OPTION_INPUT("Replay a recording, or read a daemon's socket"),

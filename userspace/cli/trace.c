@@ -54,8 +54,7 @@ const struct command trace_command = {
 	.name = "trace",
 	.summary = "print each slow shootdown, migration and sleep on a moving page",
 	.words = COMMAND_WORDS,
-	.help = "Prints slow events on the whole system until COMMAND ends, or until Ctrl-C.\v"
-		"Examples:\n"
+	.help = "Prints slow events on the whole system until COMMAND ends, or until Ctrl-C.\vExamples:\n"
 		"  tlbhush trace --threshold 5ms\n"
 		"  tlbhush trace --threshold 0 --cpu 3      every interrupt of CPU 3",
 	.options = (const struct argp_option[]){

@@ -77,8 +77,7 @@ static const struct argp argp = {
 		{}
 	},
 	.parser = parse_option,
-	.doc = "Watches TLB shootdowns, streams them as JSON lines on a Unix socket, and serves Prometheus metrics.\v"
-	       "Example:\n"
+	.doc = "Watches TLB shootdowns, streams them as JSON lines on a Unix socket, and serves Prometheus metrics.\vExample:\n"
 	       "  tlbhushd & socat -u UNIX:" DAEMON_SOCKET " - | jq .shootdowns",
 };
 

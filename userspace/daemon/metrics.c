@@ -193,13 +193,14 @@ static void write_histogram(FILE *out, const char *name, json_object *times)
 
 void metrics_write(FILE *out)
 {
+	const char *values[MAX_LABELS];
+
 	for (const struct family *family = families; family < families + ARRAY_SIZE(families);
 	     family++) {
 		write_heading(out, family->name, strstr(family->name, "_total") ? "counter" : "gauge",
 			      family->help);
 		if (tree_get(total, family->path))
-			write_series(out, family, tree_get(total, family->path),
-				     (const char *[MAX_LABELS]){}, 0);
+			write_series(out, family, tree_get(total, family->path), values, 0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(histograms); i++) {
 		write_heading(out, histograms[i].name, "histogram", histograms[i].help);

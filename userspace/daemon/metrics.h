@@ -6,7 +6,7 @@
 #include "tree.h"
 
 /* Takes over @sample. */
-void metrics_add(json_object *sample);
+void metrics_add(struct json_object *sample);
 void metrics_write(FILE *out);
 
 #endif

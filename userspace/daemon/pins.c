@@ -38,7 +38,7 @@ void pins_claim(void)
 	int directory;
 
 	if (statfs(BPF_FS, &filesystem) || filesystem.f_type != BPF_FS_MAGIC)
-		errx(1, "cannot pin the maps: run \"mount -t bpf bpf " BPF_FS "\"");
+		errx(1, "cannot pin the maps: run \"mount -t bpf bpffs " BPF_FS "\"");
 	if (mkdir(PIN_DIR, 0700) && errno != EEXIST)
 		err(1, "cannot create " PIN_DIR);
 	directory = open(PIN_DIR, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

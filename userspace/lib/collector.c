@@ -85,7 +85,9 @@ static void add_migration(json_object *sample, int cpu, const struct cpu_stats *
 static void add_faults(struct collector *collector, json_object *faults, int cpu)
 {
 	struct fault_counts counts = { .cpu = cpu };
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &counts, .ctx_size_in = sizeof(counts));
+	struct bpf_test_run_opts run = {
+		.sz = sizeof(run), .ctx_in = &counts, .ctx_size_in = sizeof(counts)
+	};
 
 	if (bpf_prog_test_run_opts(bpf_program__fd(collector->probes.bpf->progs.read_faults), &run))
 		err(1, "cannot read the fault counters");
@@ -218,13 +220,13 @@ static void add_unlisted(json_object *sample, const char *processes, const char 
 static json_object *empty_sample(const struct probes *probes)
 {
 	json_object *sample = json_tokener_parse(
-		"{'type': 'sample', 'time': null, 'seconds': null,"
-		" 'shootdowns': {'total': 0, 'by_cpu': {}, 'sent_by_cpu': {}, 'by_cause': {}},"
-		" 'pages_migrated': {'total': null, 'by_reason': null, 'failed': null,"
-		"  'failed_by_reason': null, 'routes': null, 'latency': null, 'stall': null},"
-		" 'faults': {'total': null, 'by_cpu': null, 'hint_local': null,"
-		"  'hint_remote': null, 'vma_lock': null, 'mmap_lock': null},"
-		" 'vcpu_flushes': null, 'cpus': {}, 'culprits': [], 'victims': [],"
+		"{'type': 'sample', 'time': null, 'seconds': null,\n"
+		" 'shootdowns': {'total': 0, 'by_cpu': {}, 'sent_by_cpu': {}, 'by_cause': {}},\n"
+		" 'pages_migrated': {'total': null, 'by_reason': null, 'failed': null,\n"
+		"  'failed_by_reason': null, 'routes': null, 'latency': null, 'stall': null},\n"
+		" 'faults': {'total': null, 'by_cpu': null, 'hint_local': null,\n"
+		"  'hint_remote': null, 'vma_lock': null, 'mmap_lock': null},\n"
+		" 'vcpu_flushes': null, 'cpus': {}, 'culprits': [], 'victims': [],\n"
 		" 'culprit_cgroups': [], 'victim_cgroups': [], 'unavailable': []}");
 
 	for (enum cause cause = 0; cause < NR_CAUSES; cause++) {

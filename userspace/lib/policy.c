@@ -59,7 +59,7 @@ bool policy_is_setting(const char *name)
 {
 	struct stat status;
 
-	return !stat(path_of(name), &status) && status.st_mode & S_IWUSR;
+	return !stat(path_of(name), &status) && status.st_mode & 0200;
 }
 
 int policy_write(const char *name, const char *value)

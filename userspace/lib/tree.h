@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Missing and null members read as NULL, 0 and "". */
-json_object *tree_get(json_object *tree, const char *path);
+struct json_object *tree_get(struct json_object *tree, const char *path);
 int64_t tree_int(json_object *tree, const char *path);
 double tree_real(json_object *tree, const char *path);
 const char *tree_string(json_object *tree, const char *path);
