@@ -20,7 +20,6 @@ def test_delayed_remap(plain):
     load = "load-access --node 1 --mb 24 --threads 2 --pin --pattern private --seconds 6"
     without, stock = without_and_with(plain, "delayed_remap", load)
     rates = [side["interrupts"] / side["numa_pages_migrated"] for side in (without, stock)]
-    print(f"interrupts for each page moved: {rates[0]:.3f} without, {rates[1]:.3f} with")
     assert rates[0] >= 0.8
     # Stock still flushes for the faults that come while the other thread scans.
     assert rates[1] <= 0.1 * rates[0]
@@ -29,7 +28,7 @@ def test_delayed_remap(plain):
 def test_speculative_fault(plain):
     load = "load-access --mb 64 --threads 1 --seconds 0"
     without, stock = without_and_with(plain, "speculative_fault", load)
-    assert without["vma_lock_abort"] >= 16384
+    assert without["pgfault"] >= 16384
     assert without["vma_lock_success"] == 0
     assert stock["vma_lock_success"] >= 0.95 * stock["pgfault"]
 

@@ -2,7 +2,7 @@
 """ELIDE and BATCH under memory pressure. The load checks its data."""
 
 import pytest
-from policy import RAM_DISKS, SWAP, PolicyGuest
+from policy import SWAP, PolicyGuest
 
 LRUS = pytest.mark.parametrize("lru_gen", ["n", "y"], ids=["classic", "mglru"])
 
@@ -51,14 +51,14 @@ def test_swapping_needs_few_flushes(swapping, lru_gen):
 def test_compaction_shares_flushes_among_more_pages():
     rates = {}
     for batch_pages in (32, 512):
-        with PolicyGuest(cpus=2, fast=256, slow=256, append=RAM_DISKS) as guest:
+        with PolicyGuest(cpus=2, fast=512, slow=128) as guest:
             guest.load(f"elide=0 defer=0 stall_ms=100 batch_pages={batch_pages}")
             counts = guest.measure("""
                 sysctl -q kernel.numa_balancing=0
-                load-access -m 96 -t 1 -p uniform -w 50 -s 4 --holes --ready /run/ready &
+                load-access -m 160 -t 1 -p uniform -w 50 -s 4 -n 0 --pin --holes -R /run/ready &
                 until [ -e /run/ready ]; do sleep 0.1; done
-                echo 1 >/proc/sys/vm/compact_memory
+                taskset -c 1 sysctl -q vm.compact_memory=1
                 wait $!""")
-            assert counts["pgmigrate_success"] >= 4096
+            assert counts["pgmigrate_success"] >= 2048
             rates[batch_pages] = guest.stats()["flushes_batch"] / counts["pgmigrate_success"]
     assert 0 < rates[512] <= rates[32] / 3

@@ -206,6 +206,30 @@ static void discarded_while_deferred(void)
 	discard_while_moving(PROT_READ);
 }
 
+static void page_out(void)
+{
+	must(madvise(page, PAGE, MADV_PAGEOUT));
+}
+
+static void copy_on_write(void)
+{
+	*(uint64_t *)page = 2;
+	expect(remote_load(page), 2);
+}
+
+/* Reclaim has unmapped a file page, and goes on with its list before it flushes. */
+static void copied_during_reclaim(void)
+{
+	int fd = must(open(".", O_TMPFILE | O_RDWR, 0600));
+
+	set_up();
+	must(write(fd, page, PAGE));
+	must(fsync(fd));
+	page = (char *)must(mmap(NULL, PAGE, RW, MAP_PRIVATE, fd, 0));
+	remote_load(page);
+	race("pause-reclaim", page_out, "", copy_on_write);
+}
+
 /* Ages this page alone, through idle page tracking. */
 static void age_page(void)
 {
@@ -266,7 +290,8 @@ int main(int argc, char **argv)
 		{ "uffd_rewritten", uffd_rewritten }, { "discarded_in_batch", discarded_in_batch },
 		{ "discarded_while_deferred", discarded_while_deferred },
 		{ "flushed_while_ageing", flushed_while_ageing },
-		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone }, {}
+		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone },
+		{ "copied_during_reclaim", copied_during_reclaim }, {}
 	};
 
 	if (argc != 3)

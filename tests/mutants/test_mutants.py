@@ -30,6 +30,7 @@ MUTANTS = {
     "count_before_ageing": (RACE, "flushed_while_ageing", "unproven"),
     "running_flush_counts": (RACE, "aged_while_flushing", "unproven"),
     "zap_ignores_batch": (RACE, "discarded_in_batch", "hot"),
+    "unflushed_is_unlocked": (RACE, "copied_during_reclaim", "unproven"),
     "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
     "defer_while_pending": (RACE, "uffd_protected", "hot"),
     "defer_while_forking": (RACE, "forked", "hot"),
