@@ -65,8 +65,9 @@ static const struct argp argp = {
 		{}
 	},
 	.parser = parse,
-	.doc = "Checks that no CPU uses a stale translation while pages move.\v"
-	       "Exits with 0 if it passed, 1 on wrong data, 2 on an error, and 3 if the data was right but the module took no shortcut.\n\n"
+	.doc = "Checks that no CPU uses a stale translation while pages move.\n"
+	       "\vExits with 0 if it passed, 1 on wrong data, 2 on an error, and 3 if the data\n"
+	       "was right but the module took no shortcut.\n\n"
 	       "Examples:\n"
 	       "  tlbhush selftest\n"
 	       "  taskset -c 8-15 tlbhush selftest --time 10m --trials 100000\n"
