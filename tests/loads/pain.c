@@ -33,6 +33,7 @@
 static char *area;
 static long area_size;
 static atomic_int started;
+static atomic_long heartbeat;
 static atomic_bool finished;
 
 static void check(bool ok, const char *what)
@@ -354,9 +355,20 @@ static void *run_sibling(void *cpu)
 {
 	pin((long)cpu);
 	started++;
-	while (kind->sibling && !finished)
+	while (kind->sibling && !finished) {
 		kind->sibling();
+		heartbeat++;
+	}
 	return NULL;
+}
+
+/* Rounds that run while the siblings are preempted would interrupt nobody. */
+static void await_sibling(void)
+{
+	long before = heartbeat;
+
+	while (kind->sibling && started && heartbeat == before)
+		spin();
 }
 
 int main(int argc, char **argv)
@@ -389,8 +401,11 @@ int main(int argc, char **argv)
 		sched_yield();
 
 	clock_gettime(CLOCK_MONOTONIC, &start);
-	for (long round = 0; round < rounds; round++)
+	for (long round = 0; round < rounds; round++) {
+		if (round % 8 == 0)
+			await_sibling();
 		kind->round();
+	}
 	clock_gettime(CLOCK_MONOTONIC, &end);
 	finished = true;
 	for (long cpu = 1; cpu < cpus; cpu++)

@@ -130,7 +130,11 @@ static void attach(struct probes *probes)
 
 		if (!probes->has[feature] || *slot->prog == probes->bpf->progs.read_faults)
 			continue;
-		*slot->link = bpf_program__attach(*slot->prog);
+		/* Older kernels inline the probed function, as a call of this one. */
+		if (feature == FEATURE_VCPU_FLUSHES)
+			*slot->link = bpf_program__attach_kprobe(*slot->prog, false,
+								 "kvm_make_all_cpus_request_except");
+		*slot->link = *slot->link ?: bpf_program__attach(*slot->prog);
 		if (!*slot->link && feature == FEATURE_SHOOTDOWNS)
 			give_up(errno);
 		probes->has[feature] = *slot->link;
