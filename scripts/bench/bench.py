@@ -26,6 +26,7 @@ def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
         default="stock",
         help="the kernel that runs without the module (stock)",
     )
+    parser.add_argument("--no-plot", action="store_true", help="do without matplotlib")
     parser.add_argument("--output", type=Path, default=TOP / "build/bench", metavar="FOLDER")
     args = parser.parse_args()
 
@@ -61,7 +62,8 @@ def main() -> None:
         (args.output / "results.json").write_text(json.dumps(document, indent=1))
     (args.output / "results.md").write_text(report.table(results))
     title = "On this machine" if args.here else "In a guest"
-    report.plot(results, title, args.output / "interrupts.svg")
+    if not args.no_plot:
+        report.plot(results, title, args.output / "interrupts.svg")
     print(report.table(results))
 
 

@@ -46,7 +46,7 @@ def table(results: dict[str, Result]) -> str:
 
 
 def plot(results: dict[str, Result], title: str, path: Path) -> None:
-    # Here, because the demo runs without it.
+    # Here, so that --no-plot runs without it.
     from matplotlib.figure import Figure
 
     shown = {k: r for k, r in results.items() if any(values(r["stock"], "interrupts"))}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the benchmark runs. docs/performance.md gives the method."""
 
+import re
 from dataclasses import replace
 
 from runner import Scenario
@@ -94,7 +95,7 @@ def reclaim(seconds: int) -> list[Scenario]:
 
 def migration(seconds: int) -> list[Scenario]:
     uniform = f"load-access --pattern uniform --seconds {seconds}"
-    shuttle = "while kill -0 $! 2>/dev/null; do migratepages $! 0 1; migratepages $! 1 0; done || :"
+    shuttle = "while migratepages $! 0 1 && migratepages $! 1 0; do :; done 2>/dev/null"
     sockets = Scenario("", "", guest=SOCKETS, settings={BALANCING: "0"})
     balanced = replace(sockets, settings={BALANCING: "1"}, target="90% fewer; as local")
     return [
@@ -140,7 +141,12 @@ def migration(seconds: int) -> list[Scenario]:
 def overhead(rounds: int) -> list[Scenario]:
     """With --icount, the guest's nanoseconds are instructions."""
     target = "at most 1% more instructions with the patch, 2% with the module"
-    return [Scenario("overhead", f"load-overhead {rounds}", target, f"{SOCKETS} --icount")]
+    # From memory, because waiting for a host file would count as time.
+    prepare = """cp "$(type -P load-overhead)" /run
+        ! grep -q virtme /proc/cmdline ||
+            touch /etc/ld.so.cache /usr/lib/x86_64-linux-gnu/{ld-linux-x86-64,libc}.so.?"""
+    load, guest = f"/run/load-overhead {rounds}", f"{SOCKETS} --icount"
+    return [Scenario("overhead", load, target, guest, prepare=prepare, clean="rm /run/load-overhead")]
 
 
 def redis(seconds: int) -> list[Scenario]:
@@ -148,7 +154,7 @@ def redis(seconds: int) -> list[Scenario]:
     socket = "/run/tlbhush-bench.sock"
     scenario = Scenario(
         "redis",
-        f"""redis-benchmark -s {socket} -t get -r 150000 -P 16 -n {20000 * seconds} --csv |
+        f"""redis-benchmark -s {socket} -t get -r 150000 -P 16 -n {2000 * seconds**2} --csv |
             awk -F'"' 'NR == 2 {{ printf "{{\\"accesses_per_s\\": %s, ", $4
                                   print "\\"p99_ms\\": " $14 "}}" }}'""",
         "fewer interrupts; throughput and p99 no worse",
@@ -157,16 +163,23 @@ def redis(seconds: int) -> list[Scenario]:
             (exec -a redis-server redis-check-rdb --port 0 --unixsocket {socket} --save '' \\
                 --daemonize yes --pidfile {socket}.pid --disable-thp no >/dev/null)
             until [ -S {socket} ]; do sleep 0.1; done
-            redis-benchmark -s {socket} -t set -r 150000 -P 16 -n {5000 * seconds} -d 4000 \\
+            redis-benchmark -s {socket} -t set -r 150000 -P 16 -n {2000 * seconds**2} -d 4000 \\
                 >/dev/null""",
         clean=f"redis-cli -s {socket} shutdown nosave",
     )
     return [scenario, replace(scenario, name="redis-thp", settings=TIERING | {THP: "always"})]
 
 
+def shrink(script: str) -> str:
+    return re.sub(r"(--mb|-m) (\d+)", lambda size: f"--mb {int(size[2]) // 16}", script)
+
+
 def default(tiny: bool) -> list[Scenario]:
     long, short = (3, 1) if tiny else (60, 10)
-    return tiering(long) + reclaim(short) + migration(short) + overhead(short) + redis(short)
+    rows = tiering(long) + reclaim(short) + migration(short) + overhead(short) + redis(short)
+    if tiny:
+        return [replace(s, load=shrink(s.load), prepare=shrink(s.prepare)) for s in rows]
+    return rows
 
 
 def variations() -> list[Scenario]:
@@ -187,9 +200,10 @@ def variations() -> list[Scenario]:
         tiered("demo-reads", "--mb 800", 40),
         replace(DEMO, name="demo-elide", policy=f"{off} elide=1", target="95% fewer in demotion"),
         replace(
-            tiered("migrc", "--mb 400 --hot 32 --slide 32", 90, lru="n"),
+            # All of it starts on the slow node, so what is demoted has been promoted.
+            tiered("migrc", "--mb 800 --node 1", 60, lru="n"),
             policy="elide=0 batch_pages=32",
-            guest="--topology tiered --slow 4096",
+            guest="--topology tiered --fast 224 --slow 4096",
             target="91% fewer in demotion",
         ),
         *(tiered(f"slide-w{n}", f"--mb 800 --writes {n}", 60) for n in (0, 50)),

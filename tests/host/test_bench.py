@@ -4,25 +4,45 @@
 import json
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
-from machine import TOP
+from machine import TOP, Guest
 
 BENCH = [sys.executable, TOP / "scripts/bench/bench.py"]
 
 
-def test_every_scenario_runs(tmp_path):
-    argv = [*BENCH, "--tiny", "--repeat", "1", "--baseline", "release", "--output", tmp_path]
-    subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
-    results = json.loads((tmp_path / "results.json").read_text())["scenarios"]
+@pytest.fixture
+def output():
+    """Where a guest can write."""
+    with tempfile.TemporaryDirectory(dir=TOP / "build") as folder:
+        yield Path(folder)
+
+
+def test_a_scenario_runs_in_fresh_guests(output):
+    argv = [*BENCH, "--tiny", "--repeat=1", "--baseline=release", "--output", output, "Move-Pages"]
+    subprocess.run(argv, check=True)
+    result = json.loads((output / "results.json").read_text())["scenarios"]["move-pages"]
+    assert result["tlbhush"][0]["interrupts"] < result["stock"][0]["interrupts"] / 4
+    assert "move-pages" in (output / "interrupts.svg").read_text()
+
+
+def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(output):
+    state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
+        cat /proc/swaps /proc/modules /proc/sys/kernel/numa_balancing; ls /sys/fs/cgroup
+        cat /proc/sys/vm/watermark_scale_factor"""
+    with Guest(topology="tiered", cpus=2, append="brd.rd_size=65536") as guest:
+        before = guest.out(state)
+        options = f"--here --tiny --repeat=1 --no-plot --output {output}"
+        guest.run(f"/usr/bin/python3 -B {BENCH[1]} {options}", timeout=1200)
+        assert guest.out(state) == before
+    results = json.loads((output / "results.json").read_text())["scenarios"]
     assert len(results) == 19
     for name, result in results.items():
         assert "policy.elided" in result["tlbhush"][0], name
         assert "policy.elided" not in result["stock"][0], name
-        assert f"## {name}\n" in (tmp_path / "results.md").read_text()
-    stock, ours = (results["move-pages"][side][0] for side in ("stock", "tlbhush"))
-    assert ours["interrupts"] < stock["interrupts"] / 4
-    assert "move-pages" in (tmp_path / "interrupts.svg").read_text()
+        assert f"## {name}\n" in (output / "results.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -60,11 +60,16 @@ def test_every_guard_in_the_patch_is_listed():
     assert set(re.findall(r'mutant\("(\w+)"\)', patch)) == {*MUTANTS, *BY_COUNT}
 
 
+def test_each_test_passes_with_every_guard_in_place():
+    with scenarios.boot("mutant") as guest:
+        for test, *arguments in dict.fromkeys((MUTANTS | BY_COUNT).values()):
+            test(guest, *arguments)
+
+
 @pytest.mark.parametrize("name", MUTANTS | BY_COUNT)
 def test_mutant_is_caught(name):
     test, *arguments = (MUTANTS | BY_COUNT)[name]
     guest = scenarios.boot("mutant")
-    test(guest, *arguments)
     guest.run(f"printf {name} >/sys/module/tlbhush_debug/parameters/mutant")
     symptom = r"assert \d+ [>=]= \d+" if name in BY_COUNT else "tlbhush: stale|wrong data"
     with pytest.raises((GuestDied, AssertionError), match=symptom), guest:
