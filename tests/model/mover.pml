@@ -25,13 +25,13 @@ inline unmap(replacement, may_defer)
 			pte.writable = pte.writable && replacement == MIGRATING
 		};
 		if	/* pte_accessible() */
-		:: old.kind == PROT_NONE && state_of(old) != PROVEN ->
+		:: old.kind == PROT_NONE && state_of(old) != PROVEN && !flush_pending ->
+			old.tag = TAG_PROVEN;
 			settle(SCAN, broken(UNMAP_IGNORES_SCAN))
 		:: else
 		fi;
 		if
-		:: state_of(old) == PROVEN || old.kind == PROT_NONE && !flush_pending ->
-			forget_old	/* elided */
+		:: state_of(old) == PROVEN -> forget_old	/* elided */
 		:: may_defer && (!old.writable || broken(DEFER_WRITABLE)) ->
 			forget_old;
 			settle(SCAN, broken(DEFER_IGNORES_SCAN));

@@ -30,12 +30,14 @@ $(top)/build/bin/safety-%: %.c $(wildcard *.h) ../loads/load.h | packages
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -o $@ $< -lnuma
 
-# Kbuild writes beside the sources, so each flavour gets links to them.
+# Kbuild writes beside the sources, so each flavour gets links to them. It would
+# not renew a module's BTF for a new kernel, which then refuses the module.
 $(policies): policies-%:
 	@mkdir -p $(out)/$*
 	@ln -sf $(CURDIR)/chaos/* $(out)/$*
 	@kernel=$(if $(KERNEL_BUILDS),$(KERNEL_BUILDS)/$*,$$($(top)/scripts/kernel $*)) && \
-		env -u MAKEFLAGS -u MAKELEVEL -u CFLAGS make -sC "$$kernel" M=$(out)/$* modules
+		env -u MAKEFLAGS -u MAKELEVEL -u CFLAGS make -sC "$$kernel" M=$(out)/$* \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
 mm-selftests: packages
 	@mkdir -p $(out)

@@ -24,8 +24,8 @@ class TortureGuest(PolicyGuest):
     def __init__(self, kernel="debug", topology="sockets", cpus=2, memory=MEMORY):
         super().__init__(kernel, topology=topology, cpus=cpus, append=ARGUMENTS, **memory)
         # Copies load faster, and still fit this kernel if another is built meanwhile.
-        self.run(f"tests/safety/setup; [ {kernel} = stock ] || cp build/{kernel}/tlbhush.ko /run")
-        self.kernel = kernel
+        modules = f"build/{kernel}/tlbhush.ko build/safety/{kernel}/*.ko"
+        self.run(f"tests/safety/setup; [ {kernel} = stock ] || cp {modules} /run")
         # More threads that spin than the host has cores make a run many times slower.
         self.on_two_cpus = f"taskset -c 0,{cpus - 1} {TORTURE}"
 
@@ -42,7 +42,7 @@ class TortureGuest(PolicyGuest):
     def policy(self, name, parameters=""):
         """Has a module of chaos/ loaded in place of tlbhush."""
         self.unload()
-        self.run(f"insmod build/safety/{self.kernel}/{name}.ko {parameters}")
+        self.run(f"insmod /run/{name}.ko {parameters}")
         try:
             yield
         finally:

@@ -119,7 +119,8 @@ def test_oom_with_a_full_quarantine(guest):
             swapon /dev/ram0""")
     assert int(status) == 128 + 9
     assert (guest.counts() - before)["oom_kill"] == 1
-    assert guest.stats()["settled_pressure"]
+    # The allocator drains only after reclaim has freed something, so age may have done it.
+    assert guest.stats()["settled"] >= PAGES // 2
 
 
 def test_a_process_killed_in_debt_is_freed(guest):

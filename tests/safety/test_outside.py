@@ -9,8 +9,6 @@ from safety import others
 def guest(sockets):
     sockets.load()
     yield sockets
-    # The KSM tests leave ksmd as they last needed it.
-    sockets.run("echo 1 >/sys/kernel/mm/ksm/run")
     assert sockets.get("status") == "on"
     assert sockets.stats()["elided"]
 

@@ -31,6 +31,18 @@ def test_a_user_passes_and_changes_nothing(unchecked):
     assert unchecked.out("ls /run/disk") == "lost+found"
 
 
+def test_one_node_without_swap_passes_by_elision(unchecked):
+    unchecked.load()
+    output = unchecked.out("""
+        cd /sys/fs/cgroup
+        echo +cpuset >cgroup.subtree_control; mkdir one-node; echo 0 >one-node/cpuset.mems
+        swapoff /dev/ram0; trap 'swapon /dev/ram0' EXIT
+        echo $$ >one-node/cgroup.procs
+        tlbhush-selftest --seed 1 --trials 8 --directory /run/disk""")
+    assert re.search(r"move_pages .* needs two memory nodes\n", output)
+    assert re.search(r"module on: [1-9]\d* pages elided, 0 deferred.*\npassed", output)
+
+
 @pytest.mark.parametrize(
     ("parameters", "reason"),
     [

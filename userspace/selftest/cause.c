@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reasons for the kernel to move or evict a page. Each counts the pages that really went. */
+#include <linux/kernel-page-flags.h>
 #include <numa.h>
 #include <numaif.h>
 
@@ -124,23 +125,51 @@ static long by_balancing(struct pages pages)
 	return moved;
 }
 
+static bool write_number(const char *path, uint64_t number)
+{
+	char text[32];
+
+	sprintf(text, "%lu", number);
+	return file_write(path, text);
+}
+
+/* By frame and not by address, so that the frame to give back is known. */
 static long by_soft_offline(struct pages pages)
 {
 	struct frames before;
-	char pfn[32];
 
 	if (pages.count > SOFT_OFFLINE_PAGES)
 		pages.count = SOFT_OFFLINE_PAGES;
 	frames_read(&before, pages);
-	region_advise(pages, MADV_SOFT_OFFLINE);
 	for_each_page(page, pages) {
-		sprintf(pfn, "%lu", frames_pfn(&before, page));
-		file_write("/sys/kernel/debug/hwpoison/unpoison-pfn", pfn);
+		uint64_t pfn = frames_pfn(&before, page);
+
+		if (pfn && write_number(MEMORY_BLOCKS "/soft_offline_page", pfn * PAGE))
+			write_number("/sys/kernel/debug/hwpoison/unpoison-pfn", pfn);
 	}
 	return frames_changed(&before, NEW_FRAME);
 }
 
-/* Only a movable block is sure to empty, and to come back as it was. */
+static bool has_poison(uint64_t first_pfn, uint64_t count)
+{
+	bool poisoned = false;
+	uint64_t flags[PAGES];
+	int file;
+
+	if (!file_number("/proc/meminfo", "HardwareCorrupted:"))
+		return false;
+	file = must(open("/proc/kpageflags", O_RDONLY));
+	for (uint64_t pfn = first_pfn; pfn < first_pfn + count; pfn += PAGES) {
+		ssize_t size = must(pread(file, flags, sizeof(flags), pfn * sizeof(*flags)));
+
+		for (size_t i = 0; i < size / sizeof(*flags); i++)
+			poisoned |= flags[i] >> KPF_HWPOISON & 1;
+	}
+	close(file);
+	return poisoned;
+}
+
+/* Only a movable block is sure to empty, and only one without poison to come back. */
 static long by_offlining(struct pages pages)
 {
 	uint64_t block_pages = strtoul(file_read(MEMORY_BLOCKS "/block_size_bytes"), NULL, 16) / PAGE;
@@ -152,10 +181,12 @@ static long by_offlining(struct pages pages)
 	block = frames_pfn(&before, pages.first) / block_pages;
 	sprintf(zones, MEMORY_BLOCKS "/memory%lu/valid_zones", block);
 	sprintf(state, MEMORY_BLOCKS "/memory%lu/state", block);
-	if (strcmp(file_read(zones), "Movable\n") || !file_write(state, "offline"))
+	if (strcmp(file_read(zones), "Movable\n") || has_poison(block * block_pages, block_pages) ||
+	    !file_write(state, "offline"))
 		return 0;
-	if (!file_write(state, "online_movable"))
-		errx(EXIT_TROUBLE, "cannot bring memory block %lu back online", block);
+	/* Another trial may have poisoned a frame meanwhile. */
+	if (!file_write(state, "online_movable") && errno != EHWPOISON)
+		err(EXIT_TROUBLE, "cannot bring memory block %lu back online", block);
 	return frames_changed(&before, NEW_FRAME);
 }
 
@@ -172,8 +203,8 @@ const struct step causes[] = {
 	  .needs = DISRUPTIVE | NODES | BALANCING },
 	{ .name = "compaction", .run = by_compaction, .overlaps = true, .rounds = 2,
 	  .needs = DISRUPTIVE },
+	{ .name = "offlining", .run = by_offlining, .rounds = 1, .needs = DISRUPTIVE | MOVABLE },
 	{ .name = "soft_offline", .run = by_soft_offline, .rounds = 4,
 	  .needs = DISRUPTIVE | HWPOISON },
-	{ .name = "offlining", .run = by_offlining, .rounds = 1, .needs = DISRUPTIVE | MOVABLE },
 	{}
 };

@@ -38,8 +38,11 @@ long file_number(const char *path, const char *key)
 bool file_write(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY);
-	bool written = fd >= 0 && write(fd, text, strlen(text)) >= 0;
+	bool written;
 
+	if (fd < 0)
+		return false;
+	written = write(fd, text, strlen(text)) >= 0;
 	close(fd);
 	return written;
 }
