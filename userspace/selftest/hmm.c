@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 
 #include "hmm.h"
+#include "ksm.h"
 #include "region.h"
 
 /* The kernel does not install lib/test_hmm_uapi.h. */
@@ -61,5 +62,10 @@ long by_hmm_migrate(struct pages pages)
 {
 	check_device(pages);
 	region_make_writable();
+	/*
+	 * migrate_vma_setup() finds a KSM page by its PTE and restores it by rmap. For
+	 * a page that ksmd is still merging, that leaves a migration entry behind.
+	 */
+	ksm_unmerge();
 	return ask(DEVICE_TAKE, pages);
 }
