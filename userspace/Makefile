@@ -24,7 +24,7 @@ $(out)/tlbhush.bpf.o: $(wildcard ../bpf/*.[ch]) ../include/observer.h
 	$(call say,BPF)
 	@$(CLANG) -target bpf -mcpu=v3 -O2 -g $(warnings) -Wno-unused-parameter \
 		-D__TARGET_ARCH_x86 -D__x86_64__ -I../include \
-		-idirafter /usr/include/$(shell $(CC) -dumpmachine) \
+		-idirafter /usr/include/x86_64-linux-gnu \
 		-c ../bpf/tlbhush.bpf.c -o $@.full
 	@$(BPFTOOL) gen object $@ $@.full
 

@@ -7,6 +7,7 @@
  * live there. NAME becomes the name of the process. Prints the rounds' time.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
 #include <numa.h>
@@ -183,6 +184,16 @@ static void fragment(void)
 	touch(huge, size);
 }
 
+/* Reclaims from the cgroup that is the current directory. It may fall short. */
+static void squeeze(void)
+{
+	int reclaim = open("memory.reclaim", O_WRONLY);
+
+	use_area();
+	check(write(reclaim, "4M", 2) > 0 || errno == EAGAIN, "memory.reclaim");
+	close(reclaim);
+}
+
 /* Moves pages that are in use but read-only, and then writes to them. */
 static void move_then_write(void)
 {
@@ -333,7 +344,7 @@ static const struct kind {
 	{ "scanner", serve, spin, 4 * HUGE, PRIVATE },
 	{ "database", query, NULL, 4 * HUGE, SHARED },
 	{ "fragments", fragment, spin, PAGE, PRIVATE },
-	{ "hog", use_area, spin, 200 * HUGE, PRIVATE },
+	{ "squeeze", squeeze, spin, 4 * HUGE, PRIVATE },
 	{ "readonly", move_then_write, spin, 16 * PAGE, PRIVATE },
 	{ "move", move_area, use_area, 64 * PAGE, SHARED },
 	{ "mbind", bind_area, spin, 16 * PAGE, PRIVATE },

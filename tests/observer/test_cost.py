@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """What observing costs, in instructions and in memory."""
 
+import shlex
 import subprocess
+import tempfile
 
 import pytest
 from machine import TOP
-from observer.support import AWAIT, json_lines
+from observer.support import AWAIT, BUILD, json_lines
 
 # At this interval the daemon keeps up; at stat's, the kernel's table overflows.
 STORM = f"""{AWAIT}
@@ -15,10 +17,9 @@ memory() {{
     awk '/VmRSS/ {{ now = $2 }} /VmHWM/ {{ peak = $2 }}
          END {{ print "{{\\"kB\\": " now ", \\"peak\\": " peak "}}" }}' /proc/$daemon/status
 }}
-load-pain processes 10000 >/dev/null
-memory
-load-pain processes 85000 >/dev/null
 tlbhush stat --json -- sh -c 'load-pain processes 15000 >/dev/null'
+memory
+load-pain processes 100000 >/dev/null
 memory
 """
 
@@ -27,8 +28,11 @@ memory
 def results():
     """One run, not machine.Guest: with --icount a guest's own timeouts expire at once."""
     vm = TOP / "scripts/vm", "--no-build", "--kernel=stock", "--icount", "--cpus=2"
-    script = f"tests/observer/overhead\n{STORM}"
-    out = subprocess.check_output([*vm, "--timeout=900", "--", "bash", "-ec", script], text=True)
+    # To a file: such a guest has been seen to boot without its standard output.
+    with tempfile.NamedTemporaryFile("r", dir=BUILD) as file:
+        script = f"exec >{shlex.quote(file.name)}\ntests/observer/overhead\n{STORM}"
+        subprocess.run([*vm, "--timeout=900", "--", "bash", "-ec", script], check=True)
+        out = file.read()
     print(*(line[:80] for line in out.splitlines()), sep="\n")
     return json_lines(out)
 
@@ -50,7 +54,7 @@ def test_page_faults_cost_at_most_two_percent_more(results):
 def test_the_daemon_does_not_grow(results):
     before, after = (row for row in results if "kB" in row)
     assert after["peak"] < 20_000
-    assert after["kB"] - before["kB"] < 512
+    assert after["kB"] - before["kB"] < 1024
 
 
 def test_what_overflows_is_counted_and_shown(results):

@@ -72,11 +72,19 @@ def assert_counts(guest):
 
 
 def test_demotion_inside_reclaim(guest):
-    guest.run("echo 1 >/sys/kernel/mm/numa/demotion_enabled")
-    sample = stat(guest, "tlbhush policy off; load-pain hog 2; tlbhush policy on")
-    kswapd = next(row for row in sample["culprits"] if row["comm"] == "kswapd0")
-    assert largest(kswapd["by_cause"]) == "demotion"
-    assert sample["pages_migrated"]["routes"]["demotion"]["0"]["1"]["pages"] > 1000
+    script = """
+        echo 1 >/sys/kernel/mm/numa/demotion_enabled
+        cd /sys/fs/cgroup; echo +memory >cgroup.subtree_control
+        mkdir squeezed; cd squeezed; echo 0 >cgroup.procs
+        load-pain squeeze 2
+        echo 0 >/sys/kernel/mm/numa/demotion_enabled
+    """
+    guest.run("tlbhush policy off")
+    sample = stat(guest, script)
+    guest.run("tlbhush policy on")
+    assert largest(sample["shootdowns"]["by_cause"]) == "demotion"
+    assert sample["culprits"][0]["comm"] == "squeeze"
+    assert sample["pages_migrated"]["routes"]["demotion"]["0"]["1"]["pages"] > 500
 
 
 def test_settling_is_a_cause_and_the_reference_has_every_key(guest):

@@ -74,7 +74,7 @@ def top(tmp_path):
         "-d",
         "-x80",
         "-y24",
-        f"{BIN}/tlbhush top -i 0.1 -I {tmp_path}/in; echo status $?; cat",
+        f"unset LINES COLUMNS; {BIN}/tlbhush top -i 0.1 -I {tmp_path}/in; echo status $?; cat",
     )
     yield screen
     tmux("kill-server")
