@@ -30,6 +30,13 @@ tools: ## the probes, the daemon and the command line, with no kernel build
 	@$(MAKE) -C userspace
 	@$(MAKE) -C userspace/selftest
 
+install uninstall: ## the tools; honours PREFIX and DESTDIR
+	@$(MAKE) -C userspace $@
+	@$(MAKE) -C userspace/selftest $@
+
+deb: ## packages of the tools and of the module's source, in dist/
+	@scripts/deb
+
 patches: ## turn edits in the kernel tree back into kmod/patches/
 	@scripts/tree export
 
@@ -42,6 +49,12 @@ bench-here: bench-deps tools loads ## the same on this machine, which must run t
 mutate: guest-mutant ## remove each safety guard in turn, and see its test fail
 	@scripts/deps test guest python-test
 	$(venv)/pytest tests/mutants
+
+soak: test-deps ## the long torture run, on the debug kernel
+	tests/safety/soak
+
+outside: test-deps guest-stock ## tests that others wrote, on stock and with the module
+	tests/safety/outside
 
 configs: ## compile the series in other configurations
 	@scripts/configs
@@ -83,4 +96,4 @@ clean: ## leaves the kernels in the cache
 	rm -f Module.symvers modules.order
 
 .PHONY: all help demo test tools patches bench bench-here mutate configs lint unit
-.PHONY: bench-deps test-deps loads clean
+.PHONY: install uninstall deb soak outside bench-deps test-deps loads clean

@@ -10,6 +10,7 @@ modprobe tlbhush delay_ms=10000
 mkfs.ext4 -q /dev/ram1; mkdir /run/disk; mount /dev/ram1 /run/disk
 echo madvise >/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled
 echo 1 >/sys/kernel/mm/ksm/run
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control; mkdir /sys/fs/cgroup/lone
 {FAST_SCANNER}
 """
 

@@ -114,7 +114,7 @@ def test_a_file_that_can_change_is_never_deferred(either, scenario):
     ],
 )
 def test_a_window_before_a_flush_is_safe(debug, scenario, counter):
-    assert play(debug, f"race {scenario} {ROUNDS}")[counter] > 0
+    assert play(debug, f"race {scenario} {ROUNDS}")[counter] > 0, scenario
 
 
 def test_the_checker_is_keeping_its_ledger(debug):

@@ -221,9 +221,14 @@ static void frame_reused(void)
 
 static void swapped(void)
 {
-	uint64_t *page = in_writable_vma();
+	uint64_t *page = (uint64_t *)map_anon(PAGE);
 
-	must(madvise(page, PAGE, MADV_PAGEOUT));
+	charge_lone(true);
+	*page = OLD;
+	charge_lone(false);
+	write_protect_all();
+	cache_and_move(page);
+	reclaim_lone();
 	*page = NEW;
 	expect(remote_load(page), NEW);
 }

@@ -13,6 +13,7 @@
 #define PAUSES	"/sys/module/tlbhush_debug/parameters/pauses"
 
 static char *page, *far_page;
+static atomic_bool second_done;
 
 struct side {
 	const char *window;
@@ -30,33 +31,39 @@ static long pauses(void)
 	return atol(text);
 }
 
-static void *play(void *arg)
+static void play(const struct side *side)
 {
-	const struct side *side = arg;
-
 	while (pauses() < side->after_pause)
 		usleep(1000);
 	must(prctl(PR_SET_NAME, side->window));
 	side->act();
 	must(prctl(PR_SET_NAME, "done"));
-	return NULL;
+	/* Ends the other side's pause. */
+	write_file(PAUSES, "1000000");
 }
 
 static void *play_on_cpu_1(void *side)
 {
 	pin(1);
-	return play(side);
+	play(side);
+	second_done = true;
+	/* Ending a thread flushes, which would hide what the scenario is after. */
+	pause();
+	return NULL;
 }
 
 /* @second begins while @first waits in @window. */
 static void race(const char *window, void (*first)(void), const char *second_window,
 		 void (*second)(void))
 {
-	struct side later = { second_window, second, pauses() + 1 };
-	pthread_t other = spawn(play_on_cpu_1, &later);
+	struct side later = { second_window, second, 1 };
+
+	write_file(PAUSES, "0");
+	spawn(play_on_cpu_1, &later);
 
 	play(&(struct side){ window, first, 0 });
-	pthread_join(other, NULL);
+	while (!second_done)
+		usleep(1000);
 }
 
 static void set_up(void)
@@ -64,8 +71,6 @@ static void set_up(void)
 	page = memset(map_anon(PAGE), 0, PAGE);
 	/* In a page table of its own, which has its own lock. */
 	far_page = memset(map_anon(2 * HUGE) + HUGE, 1, PAGE);
-	/* A new thread's stack is set up with flushes; the C library keeps it for the next. */
-	pthread_join(spawn(play, &(struct side){ "done", age, 0 }), NULL);
 	remote_store(page, 0);
 }
 
@@ -206,11 +211,6 @@ static void discarded_while_deferred(void)
 	discard_while_moving(PROT_READ);
 }
 
-static void page_out(void)
-{
-	must(madvise(page, PAGE, MADV_PAGEOUT));
-}
-
 static void copy_on_write(void)
 {
 	*(uint64_t *)page = 2;
@@ -223,11 +223,13 @@ static void copied_during_reclaim(void)
 	int fd = must(open(".", O_TMPFILE | O_RDWR, 0600));
 
 	set_up();
+	charge_lone(true);
 	must(write(fd, page, PAGE));
+	charge_lone(false);
 	must(fsync(fd));
 	page = (char *)must(mmap(NULL, PAGE, RW, MAP_PRIVATE, fd, 0));
 	remote_load(page);
-	race("pause-reclaim", page_out, "", copy_on_write);
+	race("pause-reclaim", reclaim_lone, "", copy_on_write);
 }
 
 /* Ages this page alone, through idle page tracking. */

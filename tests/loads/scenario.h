@@ -14,6 +14,7 @@
 #include "spinner.h"
 
 #define SYSFS		"/sys/kernel/mm/tlbhush/"
+#define CGROUPS		"/sys/fs/cgroup/"
 /* Newer than Debian 12's headers. */
 #define UFFD_WP_ASYNC	(1 << 15)
 
@@ -83,6 +84,21 @@ static inline long counter(const char *path, const char *name)
 		}
 	}
 	errx(2, "no %s in %s", name, path);
+}
+
+/* What is charged between these two calls is all that reclaim_lone() can take. */
+static inline void charge_lone(bool lone)
+{
+	write_file(lone ? CGROUPS "lone/cgroup.procs" : CGROUPS "cgroup.procs", "0");
+}
+
+/* Unlike madvise(), this pays no debt on its way in and has no flush pending. */
+static inline void reclaim_lone(void)
+{
+	int fd = must(open(CGROUPS "lone/memory.reclaim", O_WRONLY));
+
+	if (write(fd, "1M", 2) < 0 && errno != EAGAIN)
+		err(2, "memory.reclaim");
 }
 
 static inline int uffd_watch(void *start, size_t size, uint64_t features, uint64_t mode)

@@ -27,7 +27,7 @@ memory
 @pytest.fixture(scope="module")
 def results():
     """One run, not machine.Guest: with --icount a guest's own timeouts expire at once."""
-    vm = TOP / "scripts/vm", "--no-build", "--kernel=stock", "--icount", "--cpus=2"
+    vm = TOP / "scripts/vm", "--no-build", "--kernel=release", "--icount", "--cpus=2"
     # To a file: such a guest has been seen to boot without its standard output.
     with tempfile.NamedTemporaryFile("r", dir=BUILD) as file:
         script = f"exec >{shlex.quote(file.name)}\ntests/observer/overhead\n{STORM}"

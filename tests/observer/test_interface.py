@@ -8,7 +8,8 @@ from machine import TOP
 from observer.support import BIN, BUILD, PROMETHEUS, SHARE, reference_section, run
 
 MAN = TOP / "userspace/man"
-COMMANDS = re.findall(r"^  (\w+) ", run(BIN / "tlbhush", "--help").stdout, re.M)
+# selftest has a page and tests of its own.
+COMMANDS = re.findall(r"^  (?!selftest)(\w+) ", run(BIN / "tlbhush", "--help").stdout, re.M)
 PROGRAMS = ["tlbhushd", "tlbhush-stacks", "tlbhush-migratesnoop", "tlbhush-live"]
 
 
@@ -38,6 +39,10 @@ def test_reference_and_man_page_have_the_real_flags(name):
     if command:
         page = re.search(rf"^\.SS {command}\n(.*?)^\.S[SH]", page, re.M | re.S)[1]
     assert flags(page) == real
+
+
+def test_selftest_is_a_command():
+    assert "--seed" in tool("tlbhush selftest --help").stdout
 
 
 def test_there_are_eight_commands_and_clean_man_pages():

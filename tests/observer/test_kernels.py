@@ -14,7 +14,7 @@ counters() {
 """
 
 
-@pytest.fixture(scope="module", params=["stock", "release", "debian-6.12", "debian-6.1"])
+@pytest.fixture(scope="module", params=["release", "debian-6.12", "debian-6.1"])
 def kernel(request):
     return request.param
 
@@ -88,7 +88,6 @@ def test_pages_and_faults_agree_with_proc_vmstat(measured):
 def test_what_is_missing_is_null(kernel, measured):
     sample, _ = measured
     missing = {
-        "stock": {"vcpu_flushes", "patch"},
         "release": {"vcpu_flushes"},
         "debian-6.12": {"patch"},
         "debian-6.1": {"fault_locks", "patch"},

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""On a kernel without the patch, the commands name the right cause and process."""
+"""Without the module, the commands name the right cause and process."""
 
 import html
 import json
@@ -30,7 +30,7 @@ trap 'echo 0 >/proc/sys/kernel/numa_balancing' EXIT
 
 @pytest.fixture(scope="module")
 def guest():
-    with Guest("stock", cpus=2, fast=320) as guest:
+    with Guest("release", cpus=2, fast=320) as guest:
         guest.run(f"""{PREPARE}
             mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
             cd /sys/kernel/debug/sched/numa_balancing

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "arguments.h"
 #include "program.h"
@@ -17,6 +19,7 @@ static int usage(FILE *out)
 	      "Shows who causes TLB shootdowns, why, and at what cost.\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	fprintf(out, "  %-9s %s\n", "selftest", "Check this machine for stale translations");
 	fputs("\n\"tlbhush COMMAND --help\" lists a command's options.\n", out);
 	return out == stdout ? 0 : EXIT_USAGE;
 }
@@ -35,6 +38,18 @@ static int run(const struct command *command, int argc, char **argv)
 	return status;
 }
 
+/* A program of its own, beside this one: it needs neither the probes nor root. */
+static void selftest(char **argv)
+{
+	char *self = realpath("/proc/self/exe", NULL), *path;
+
+	if (!self || asprintf(&path, "%s-selftest", self) < 0)
+		err(EXIT_FAILURE, "/proc/self/exe");
+	argv[0] = path;
+	execv(path, argv);
+	err(EXIT_FAILURE, "%s", path);
+}
+
 int main(int argc, char **argv)
 {
 	const char *name;
@@ -47,6 +62,8 @@ int main(int argc, char **argv)
 		return usage(stdout);
 	if (!strcmp(name, "--version") || !strcmp(name, "-V"))
 		return puts(argp_program_version) < 0;
+	if (!strcasecmp(name, "selftest"))
+		selftest(argv + 1);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcasecmp(name, commands[i]->name))
 			return run(commands[i], argc - 1, argv + 1);
