@@ -146,7 +146,9 @@ def overhead(rounds: int) -> list[Scenario]:
         ! grep -q virtme /proc/cmdline ||
             touch /etc/ld.so.cache /usr/lib/x86_64-linux-gnu/{ld-linux-x86-64,libc}.so.?"""
     load, guest = f"/run/load-overhead {rounds}", f"{SOCKETS} --icount"
-    return [Scenario("overhead", load, target, guest, prepare=prepare, clean="rm /run/load-overhead")]
+    return [
+        Scenario("overhead", load, target, guest, prepare=prepare, clean="rm /run/load-overhead")
+    ]
 
 
 def redis(seconds: int) -> list[Scenario]:
@@ -221,7 +223,10 @@ def variations() -> list[Scenario]:
             )
             for n in (2, 8, 16)
         ),
-        *(replace(base, name=f"only-{k}", policy=f"{off} {v}", target="") for k, v in alone.items()),
+        *(
+            replace(base, name=f"only-{k}", policy=f"{off} {v}", target="")
+            for k, v in alone.items()
+        ),
         *(
             replace(load, name=f"mainline-{k}", baseline=f"enabled=0 {k}=0", policy="enabled=0")
             for k, load in [

@@ -110,7 +110,7 @@ def test_a_file_that_can_change_is_never_deferred(either, scenario):
         ("flushed_while_ageing", "unproven"),
         ("aged_while_flushing", "unproven"),
         ("undone", "hot"),
-        ("copied_during_reclaim", "unproven"),
+        ("taken_during_reclaim", "hot"),
     ],
 )
 def test_a_window_before_a_flush_is_safe(debug, scenario, counter):

@@ -71,7 +71,7 @@ def test_a_bad_value_is_refused_and_changes_nothing(loaded, name, texts):
 def test_what_is_read_can_be_written_back(loaded):
     loaded.set("causes", "all")
     before = loaded.out(ALL)
-    loaded.run(f'for f in $(find {SYSFS} -type f -perm -200); do echo $(<$f) >$f; done')
+    loaded.run(f"for f in $(find {SYSFS} -type f -perm -200); do echo $(<$f) >$f; done")
     assert loaded.out(ALL) == before
 
 

@@ -9,15 +9,6 @@
 #define OLD	0x01d
 #define NEW	0x2e3
 
-/* Newer than Debian 12's headers. */
-struct uffd_move {
-	void *to, *from;
-	uint64_t size, mode, moved;
-};
-
-#define UFFD_MOVE_FEATURE	(1 << 16)
-#define UFFD_MOVE		_IOWR(UFFDIO, 5, struct uffd_move)
-
 static uint64_t *anon_page(void)
 {
 	uint64_t *page = (uint64_t *)map_anon(PAGE);
@@ -270,7 +261,7 @@ static void uffd_moved(void)
 	int fd = uffd_watch(to, PAGE, UFFD_MOVE_FEATURE, UFFDIO_REGISTER_MODE_MISSING);
 
 	page = in_writable_vma();
-	must(ioctl(fd, UFFD_MOVE, &(struct uffd_move){ .to = to, .from = page, .size = PAGE }));
+	uffd_move(fd, to, page);
 	expect(remote_load(to), OLD);
 	must(close(fd));
 	expect(remote_load(page), 0);

@@ -211,25 +211,25 @@ static void discarded_while_deferred(void)
 	discard_while_moving(PROT_READ);
 }
 
-static void copy_on_write(void)
+static void page_out(void)
 {
-	*(uint64_t *)page = 2;
-	expect(remote_load(page), 2);
+	must(madvise(page, PAGE, MADV_PAGEOUT));
 }
 
-/* Reclaim has unmapped a file page, and goes on with its list before it flushes. */
-static void copied_during_reclaim(void)
+static void take_page_away(void)
 {
-	int fd = must(open(".", O_TMPFILE | O_RDWR, 0600));
+	uffd_move(uffd, far_page, page);
+	expect(remote_load(page), 0);
+}
 
+/* Reclaim has unmapped the page, and goes on with its list before it flushes. */
+static void taken_during_reclaim(void)
+{
 	set_up();
-	charge_lone(true);
-	must(write(fd, page, PAGE));
-	charge_lone(false);
-	must(fsync(fd));
-	page = (char *)must(mmap(NULL, PAGE, RW, MAP_PRIVATE, fd, 0));
-	remote_load(page);
-	race("pause-reclaim", reclaim_lone, "", copy_on_write);
+	far_page = map_anon(PAGE);
+	uffd = uffd_watch(far_page, PAGE, UFFD_MOVE_FEATURE, UFFDIO_REGISTER_MODE_MISSING);
+	remote_store(page, 1);
+	race("pause-reclaim", page_out, "", take_page_away);
 }
 
 /* Ages this page alone, through idle page tracking. */
@@ -293,7 +293,7 @@ int main(int argc, char **argv)
 		{ "discarded_while_deferred", discarded_while_deferred },
 		{ "flushed_while_ageing", flushed_while_ageing },
 		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone },
-		{ "copied_during_reclaim", copied_during_reclaim }, {}
+		{ "taken_during_reclaim", taken_during_reclaim }, {}
 	};
 
 	if (argc != 3)

@@ -16,7 +16,14 @@
 #define SYSFS		"/sys/kernel/mm/tlbhush/"
 #define CGROUPS		"/sys/fs/cgroup/"
 /* Newer than Debian 12's headers. */
-#define UFFD_WP_ASYNC	(1 << 15)
+#define UFFD_WP_ASYNC		(1 << 15)
+#define UFFD_MOVE_FEATURE	(1 << 16)
+#define UFFD_MOVE		_IOWR(UFFDIO, 5, struct uffd_move)
+
+struct uffd_move {
+	void *to, *from;
+	uint64_t size, mode, moved;
+};
 
 struct scenario {
 	const char *name;
@@ -115,6 +122,15 @@ static inline void uffd_protect(int fd, void *start, size_t size)
 {
 	must(ioctl(fd, UFFDIO_WRITEPROTECT, &(struct uffdio_writeprotect){
 		{ (uintptr_t)start, size }, UFFDIO_WRITEPROTECT_MODE_WP }));
+}
+
+static inline void uffd_move(int fd, void *to, void *from)
+{
+	struct uffd_move request = { .to = to, .from = from, .size = PAGE };
+
+	while (ioctl(fd, UFFD_MOVE, &request))
+		if (errno != EAGAIN)
+			err(2, "UFFDIO_MOVE");
 }
 
 /* Lets the NUMA scanner see this range, and waits until it has been there. */

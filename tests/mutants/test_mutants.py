@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 import scenarios
-from machine import GuestDied
-
 from guest import test_stale as stale
+from machine import GuestDied
 
 PROOF = stale.test_a_clear_accessed_bit_alone_is_no_proof
 DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
@@ -30,7 +29,7 @@ MUTANTS = {
     "count_before_ageing": (RACE, "flushed_while_ageing", "unproven"),
     "running_flush_counts": (RACE, "aged_while_flushing", "unproven"),
     "zap_ignores_batch": (RACE, "discarded_in_batch", "hot"),
-    "unflushed_is_unlocked": (RACE, "copied_during_reclaim", "unproven"),
+    "unflushed_is_unlocked": (RACE, "taken_during_reclaim", "hot"),
     "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
     "defer_while_pending": (RACE, "uffd_protected", "hot"),
     "defer_while_forking": (RACE, "forked", "hot"),
