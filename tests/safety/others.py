@@ -11,6 +11,9 @@ PASSED = re.compile(
     r"|(successful) run completed",
     re.MULTILINE,
 )
+WITHOUT_BALANCING = (
+    'knob=/proc/sys/kernel/numa_balancing; trap "echo $(<$knob) >$knob" EXIT; echo 0 >$knob'
+)
 EXIT = "exit status 0"
 
 
@@ -25,6 +28,9 @@ def run(guest, command):
     # With this capability the stressor poisons its own pages, and dies of that.
     if "--madvise" in command:
         program = f"setpriv --bounding-set -sys_admin {program}"
+    # On any kernel, the NUMA scanner takes away translations that these expect the device to keep.
+    if "hmm-tests" in command:
+        program = f"{WITHOUT_BALANCING}; {program}"
     result = guest.run(f"cd /run/disk; {program} 2>&1", check=False, timeout=900)
     text = result.stdout.replace("unsuccessful", "failed")
     passed = Counter("".join(groups) for groups in PASSED.findall(text))
