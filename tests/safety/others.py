@@ -7,7 +7,7 @@ from pathlib import Path
 
 # As kselftest, the uffd unit tests, khugepaged and stress-ng report a case that passed.
 PASSED = re.compile(
-    r"^ok \d+ (?!.*# (?:SKIP|XFAIL))(.*)$|^(Testing .*)\.\.\. done$|^(.*)\.\.\. \S*OK"
+    r"^ok \d+ (?!.*# (?:SKIP|XFAIL))(.*)$|^(Testing .*)\.\.\. done$|^(.*?)\.{3,} \S*OK"
     r"|(successful) run completed",
     re.MULTILINE,
 )
