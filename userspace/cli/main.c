@@ -38,8 +38,8 @@ static int run(const struct command *command, int argc, char **argv)
 	return status;
 }
 
-/* A program of its own, beside this one: it needs neither the probes nor root. */
-static void selftest(char **argv)
+/* The selftest is a program of its own, as it needs neither the probes nor root. */
+static void exec_sibling(char **argv)
 {
 	char *self = realpath("/proc/self/exe", NULL), *path;
 
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
 	if (!strcmp(name, "--version") || !strcmp(name, "-V"))
 		return puts(argp_program_version) < 0;
 	if (!strcasecmp(name, "selftest"))
-		selftest(argv + 1);
+		exec_sibling(argv + 1);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcasecmp(name, commands[i]->name))
 			return run(commands[i], argc - 1, argv + 1);
