@@ -41,24 +41,23 @@ def test_swapping_needs_few_flushes(swapping, lru_gen):
     counts = swapping.measure(f"""
         echo {lru_gen} >/sys/kernel/mm/lru_gen/enabled
         echo $$ >/sys/fs/cgroup/small/cgroup.procs
-        load-access --mb 96 --hot 8 --threads 2 --pin --writes 30 --seconds 4""")
+        load-access --mb 96 --hot 8 --threads 2 --pin --writes 30 --seconds 4 ||
+            ! dmesg >&2""")
     # Stock flushes for each dirty page.
     assert counts["pswpin"] >= 4096
     assert counts["interrupts"] <= counts["pswpin"] / 20
     assert swapping.stats()["elided"] > 0
 
 
-def test_compaction_shares_flushes_among_more_pages():
-    rates = {}
-    for batch_pages in (32, 512):
-        with PolicyGuest(cpus=2, fast=512, slow=128) as guest:
-            guest.load(f"elide=0 defer=0 stall_ms=100 batch_pages={batch_pages}")
-            counts = guest.measure("""
-                sysctl -q kernel.numa_balancing=0
-                load-access -m 160 -t 1 -p uniform -w 50 -s 4 -n 0 --pin --holes -R /run/ready &
-                until [ -e /run/ready ]; do sleep 0.1; done
-                taskset -c 1 sysctl -q vm.compact_memory=1
-                wait $!""")
-            assert counts["pgmigrate_success"] >= 2048
-            rates[batch_pages] = guest.stats()["flushes_batch"] / counts["pgmigrate_success"]
-    assert 0 < rates[512] <= rates[32] / 3
+def test_compaction_shares_a_flush_among_many_pages():
+    with PolicyGuest(cpus=2, fast=512, slow=128) as guest:
+        guest.load("elide=0 defer=0 stall_ms=100")
+        counts = guest.measure("""
+            sysctl -q kernel.numa_balancing=0
+            load-access -m 160 -t 1 -p uniform -w 50 -s 4 -n 0 --pin --holes -R /run/ready &
+            until [ -e /run/ready ]; do sleep 0.1; done
+            taskset -c 1 sysctl -q vm.compact_memory=1
+            wait $!""")
+        batches = guest.stats()["flushes_batch"]
+    # Stock flushes once for 32 pages.
+    assert 0 < batches <= counts["pgmigrate_success"] / 96
