@@ -9,6 +9,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 venv = $(shell bash -c '. scripts/lib.sh; echo "$$cache"' bash)/venv/bin
 
+quick_tests := tests/host tests/guest tests/observer tests/model tests/safety/test_faults.py
+
 ifdef KDIR
 all:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -23,7 +25,7 @@ demo: guest-release ## a tiered-memory load with the policy off and on
 	@$(venv)/python scripts/bench/demo.py
 
 test: test-deps lint unit ## linters, unit tests and guest tests; TESTS= picks some
-	$(venv)/pytest $(or $(TESTS),tests --ignore tests/mutants)
+	$(venv)/pytest $(or $(TESTS),$(quick_tests))
 
 tools: ## the probes, the daemon and the command line, with no kernel build
 	@scripts/deps tools
@@ -33,9 +35,6 @@ tools: ## the probes, the daemon and the command line, with no kernel build
 install uninstall: ## the tools; honours PREFIX and DESTDIR
 	@$(MAKE) -C userspace $@
 	@$(MAKE) -C userspace/selftest $@
-
-deb: ## packages of the tools and of the module's source, in dist/
-	@scripts/deb
 
 patches: ## turn edits in the kernel tree back into kmod/patches/
 	@scripts/tree export
@@ -49,6 +48,9 @@ bench-here: bench-deps tools loads ## the same on this machine, which must run t
 mutate: guest-mutant ## remove each safety guard in turn, and see its test fail
 	@scripts/deps test guest python-test
 	$(venv)/pytest tests/mutants
+
+torture: test-deps ## the torture under each LRU and policy, and a slice of others' tests
+	$(venv)/pytest tests/safety
 
 soak: test-deps ## the long torture run, on the debug kernel
 	tests/safety/soak
@@ -96,4 +98,4 @@ clean: ## leaves the kernels in the cache
 	rm -f Module.symvers modules.order
 
 .PHONY: all help demo test tools patches bench bench-here mutate configs lint unit
-.PHONY: install uninstall deb soak outside bench-deps test-deps loads clean
+.PHONY: install uninstall torture soak outside bench-deps test-deps loads clean

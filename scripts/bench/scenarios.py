@@ -184,6 +184,24 @@ def default(tiny: bool) -> list[Scenario]:
     return rows
 
 
+def migrc() -> Scenario:
+    """Counts once demotion is past the pages that began on the fast node, unpromoted."""
+    return Scenario(
+        "migrc",
+        'sleep 30; kill -0 "$(<"$job/pid")"',
+        "91% fewer in demotion",
+        "--topology tiered --fast 224 --slow 4096",
+        TIERING | {LRU: "n"},
+        """load-access --mb 800 --node 1 --seconds 3600 >/dev/null &
+        echo $! >"$job/pid"
+        until awk '/pgdemote_kswapd/ { exit $2 < 4000 }' /proc/vmstat; do
+            kill -0 $!; sleep 1
+        done""",
+        'kill "$(<"$job/pid")"',
+        "elide=0 batch_pages=32",
+    )
+
+
 def variations() -> list[Scenario]:
     """One factor at a time, from the sliding load."""
     slide = "--mb 800 --writes 30"
@@ -201,13 +219,7 @@ def variations() -> list[Scenario]:
         DEMO,
         tiered("demo-reads", "--mb 800", 40),
         replace(DEMO, name="demo-elide", policy=f"{off} elide=1", target="95% fewer in demotion"),
-        replace(
-            # All of it starts on the slow node, so what is demoted has been promoted.
-            tiered("migrc", "--mb 800 --node 1", 60, lru="n"),
-            policy="elide=0 batch_pages=32",
-            guest="--topology tiered --fast 224 --slow 4096",
-            target="91% fewer in demotion",
-        ),
+        migrc(),
         *(tiered(f"slide-w{n}", f"--mb 800 --writes {n}", 60) for n in (0, 50)),
         *(tiered(f"lookup-w{n}", f"--mb 800 -w {n} -p lookup", 60, lru="n") for n in (0, 50)),
         tiered("slide-classic", slide, 60, lru="n"),

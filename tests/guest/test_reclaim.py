@@ -54,10 +54,10 @@ def test_compaction_shares_a_flush_among_many_pages():
         guest.load("elide=0 defer=0 stall_ms=100")
         counts = guest.measure("""
             sysctl -q kernel.numa_balancing=0
-            load-access -m 160 -t 1 -p uniform -w 50 -s 4 -n 0 --pin --holes -R /run/ready &
+            load-access -m 160 -t 1 -p uniform -w 50 -s 600 -n 0 --pin --holes -R /run/ready &
             until [ -e /run/ready ]; do sleep 0.1; done
             taskset -c 1 sysctl -q vm.compact_memory=1
-            wait $!""")
+            kill $!""")
         batches = guest.stats()["flushes_batch"]
     # Stock flushes once for 32 pages.
     assert 0 < batches <= counts["pgmigrate_success"] / 96

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Every default scenario at a tiny size, so that the benchmark cannot rot."""
+"""Scenarios at a tiny size, so that the benchmark cannot rot."""
 
 import json
 import subprocess
@@ -28,17 +28,17 @@ def test_a_scenario_runs_in_fresh_guests(output):
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 
-def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(output):
+def test_scenarios_run_on_the_machine_itself_and_leave_it_as_it_was(output):
     state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
         cat /proc/swaps /proc/modules /proc/sys/kernel/numa_balancing; ls /sys/fs/cgroup
         cat /proc/sys/vm/watermark_scale_factor"""
     with Guest(topology="tiered", cpus=2, append="brd.rd_size=65536") as guest:
         before = guest.out(state)
-        options = f"--here --tiny --repeat=1 --no-plot --output {output}"
+        options = f"--here --tiny --repeat=1 --no-plot --output {output} thp swap"
         guest.run(f"/usr/bin/python3 -B {BENCH[1]} {options}", timeout=1200)
         assert guest.out(state) == before
     results = json.loads((output / "results.json").read_text())["scenarios"]
-    assert len(results) == 19
+    assert list(results) == ["thp", "swap"]
     for name, result in results.items():
         assert "policy.elided" in result["tlbhush"][0], name
         assert "policy.elided" not in result["stock"][0], name

@@ -196,8 +196,11 @@ static double local_share(double elapsed)
 	for (int i = 0; i < SAMPLES; i++) {
 		struct worker w = { .id = i % threads, .random = i * 0x9e3779b97f4a7c15UL };
 		int node = pinned ? numa_node_of_cpu(w.id % cpus) : 0;
+		/* A search reads on its way, which only a real worker may do. */
+		unsigned long page = pattern->pick == pick_lookup ? draw(&w, pages) :
+								    pattern->pick(&w, elapsed);
 
-		local += node_of(word(pattern->pick(&w, elapsed), 0)) == node;
+		local += node_of(word(page, 0)) == node;
 	}
 	return (double)local / SAMPLES;
 }

@@ -192,7 +192,7 @@ def test_one_line_remedies(guest, script, remedy):
 
 def test_doctor(guest):
     out = guest.out(f"tlbhush doctor -- load-pain mbind 100 {HOSTILE}")
-    assert "patch         unavailable" in out
+    assert "policy        not loaded" in out
     assert "Top cause:   mbind" in out
     assert f"Top culprit: {HOSTILE_SHOWN} (pid" in out
     assert "Call mbind() before" in out

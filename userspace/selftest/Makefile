@@ -28,9 +28,12 @@ $(program): $(objects) ../../$(lib)
 	@$(CC) $(LDFLAGS) -pthread -o $@ $^ $(shell pkg-config --libs json-c numa) -lm
 
 install: $(program)
-	install -Dm755 -t $(DESTDIR)$(PREFIX)/libexec/tlbhush $(program)
+	install -Dm755 -t $(DESTDIR)$(PREFIX)/sbin $(program)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 tlbhush-selftest.8
+
+uninstall:
+	rm -f $(addprefix $(DESTDIR)$(PREFIX)/,sbin/tlbhush-selftest share/man/man8/tlbhush-selftest.8)
 
 -include $(objects:.o=.d)
 
-.PHONY: all install FORCE
+.PHONY: all install uninstall FORCE
