@@ -9,7 +9,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 venv = $(shell bash -c '. scripts/lib.sh; echo "$$cache"' bash)/venv/bin
 
-quick_tests := tests/host tests/guest tests/observer tests/model tests/safety/test_faults.py
+quick_tests := tests/host tests/guest tests/observer tests/model tests/safety \
+	--ignore tests/safety/test_torture.py
 
 ifdef KDIR
 all:
@@ -49,8 +50,8 @@ mutate: guest-mutant ## remove each safety guard in turn, and see its test fail
 	@scripts/deps test guest python-test
 	$(venv)/pytest tests/mutants
 
-torture: test-deps ## the torture under each LRU and policy, and a slice of others' tests
-	$(venv)/pytest tests/safety
+torture: test-deps ## the torture under each LRU, topology and policy
+	$(venv)/pytest tests/safety/test_torture.py
 
 soak: test-deps ## the long torture run, on the debug kernel
 	tests/safety/soak

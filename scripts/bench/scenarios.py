@@ -188,7 +188,7 @@ def migrc() -> Scenario:
     """Counts once demotion is past the pages that began on the fast node, unpromoted."""
     return Scenario(
         "migrc",
-        'sleep 30; kill -0 "$(<"$job/pid")"',
+        'sleep 45; kill -0 "$(<"$job/pid")"',
         "91% fewer in demotion",
         "--topology tiered --fast 224 --slow 4096",
         TIERING | {LRU: "n"},
