@@ -25,7 +25,17 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/tlbhush-bench; echo 96M >/sys/fs/cgroup/tlbhush-bench/memory.max
 """
 CONFINED = "bash -c 'echo $$ >/sys/fs/cgroup/tlbhush-bench/cgroup.procs; exec \"$@\"' -"
-RELEASE = "rmdir /sys/fs/cgroup/tlbhush-bench\n"
+TAKE_DISK = """
+[ -e /dev/ram0 ] || modprobe brd rd_size=524288
+cmp -sn 1048576 /dev/ram0 /dev/zero || { echo "bench: /dev/ram0 holds data" >&2; exit 2; }
+touch "$job/disk-taken"
+"""
+
+
+def release(undo: str) -> str:
+    return f"""[ -e "$job/disk-taken" ] || exit 0
+        {undo}; rmdir /sys/fs/cgroup/tlbhush-bench
+        dd if=/dev/zero of=/dev/ram0 bs=1M count=1 conv=fsync status=none"""
 
 
 def beside(load: str, action: str) -> str:
@@ -73,11 +83,10 @@ def reclaim(seconds: int) -> list[Scenario]:
             FEWER,
             f"{SOCKETS} {RAM_DISK}",
             {BALANCING: "0"},
-            f"""{CONFINE}
-            [ -e /dev/ram0 ] || modprobe brd rd_size=524288
+            f"""{TAKE_DISK}{CONFINE}
             mkdir "$job.disk"; mkfs.ext4 -q /dev/ram0; mount /dev/ram0 "$job.disk"
             {read_file} --seconds 0 >/dev/null; echo 1 >/proc/sys/vm/drop_caches""",
-            f'umount "$job.disk"; rmdir "$job.disk"; {RELEASE}',
+            release('umount "$job.disk"; rmdir "$job.disk"'),
         ),
         Scenario(
             "swap",
@@ -85,10 +94,9 @@ def reclaim(seconds: int) -> list[Scenario]:
             FEWER,
             f"{SOCKETS} {RAM_DISK}",
             {BALANCING: "0"},
-            f"""{CONFINE}
-            [ -e /dev/ram0 ] || modprobe brd rd_size=524288
+            f"""{TAKE_DISK}{CONFINE}
             mkswap -q /dev/ram0; swapon -p 32767 /dev/ram0""",
-            f"swapoff /dev/ram0; {RELEASE}",
+            release("swapoff /dev/ram0"),
         ),
     ]
 
