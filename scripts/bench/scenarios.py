@@ -194,17 +194,21 @@ def default(tiny: bool) -> list[Scenario]:
 
 def migrc() -> Scenario:
     """Counts once demotion is past the pages that began on the fast node, unpromoted."""
+
+    def until_demoted(pages: int) -> str:
+        return f"""
+        until awk '/pgdemote_kswapd/ {{ exit $2 < {pages} }}' /proc/vmstat; do
+            kill -0 "$(<"$job/pid")"; sleep 1
+        done"""
+
+    start = 'load-access --mb 800 --node 1 --seconds 3600 >/dev/null & echo $! >"$job/pid"'
     return Scenario(
         "migrc",
-        'sleep 45; kill -0 "$(<"$job/pid")"',
+        until_demoted(16000),
         "91% fewer in demotion",
         "--topology tiered --fast 224 --slow 4096",
         TIERING | {LRU: "n"},
-        """load-access --mb 800 --node 1 --seconds 3600 >/dev/null &
-        echo $! >"$job/pid"
-        until awk '/pgdemote_kswapd/ { exit $2 < 4000 }' /proc/vmstat; do
-            kill -0 $!; sleep 1
-        done""",
+        start + until_demoted(4000),
         'kill "$(<"$job/pid")"',
         "elide=0 batch_pages=32",
     )
