@@ -195,20 +195,22 @@ def default(tiny: bool) -> list[Scenario]:
 def migrc() -> Scenario:
     """Counts once demotion is past the pages that began on the fast node, unpromoted."""
 
-    def until_demoted(pages: int) -> str:
+    def demote_more(pages: int) -> str:
         return f"""
-        until awk '/pgdemote_kswapd/ {{ exit $2 < {pages} }}' /proc/vmstat; do
+        demoted() {{ sed -n 's/^pgdemote_kswapd //p' /proc/vmstat; }}
+        goal=$(($(demoted) + {pages}))
+        while (($(demoted) < goal)); do
             kill -0 "$(<"$job/pid")"; sleep 1
         done"""
 
     start = 'load-access --mb 800 --node 1 --seconds 3600 >/dev/null & echo $! >"$job/pid"'
     return Scenario(
         "migrc",
-        until_demoted(16000),
+        demote_more(6000),
         "91% fewer in demotion",
         "--topology tiered --fast 224 --slow 4096",
         TIERING | {LRU: "n"},
-        start + until_demoted(4000),
+        start + demote_more(4000),
         'kill "$(<"$job/pid")"',
         "elide=0 batch_pages=32",
     )
