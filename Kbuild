@@ -10,4 +10,4 @@ endif
 endif
 
 obj-m := tlbhush.o
-tlbhush-y := kmod/main.o kmod/policy.o kmod/settings.o kmod/stats.o
+tlbhush-y := kmod/main.o kmod/hint.o kmod/policy.o kmod/settings.o kmod/stats.o

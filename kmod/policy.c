@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every choice that tlbhush makes. The kernel checks that each is safe, so a
- * wrong answer here costs time or interrupts and nothing else. For the same
- * reason the state below is shared without locks.
+ * Which shortcuts to take, and in what batches. The kernel checks that each is
+ * safe, so a wrong answer here costs time or interrupts and nothing else. For
+ * the same reason the state below is shared without locks.
  */
 #include <linux/swap.h>
 #include <linux/timekeeping.h>
@@ -17,6 +17,12 @@
 #define RECENT_FLUSH_MS		1000
 /* With no flush to share, a batch only has to amortise its own set-up. */
 #define QUIET_BATCH_PAGES	16
+/* Reclaim spares one page for this many that it takes with no flush, and saves up for 128. */
+#define SPARE_COST		7
+#define QUIET_MAX		(128 * SPARE_COST)
+
+/* Pages that this task has unmapped since one needed a flush. */
+#define quiet	hush_task(HUSH_TASK_QUIET)
 
 static unsigned long governor, batch_flushed_ms;
 
@@ -35,7 +41,7 @@ static unsigned int plan_before_mainline(int cause)
 	return 0;
 }
 
-static bool acts_on(int cause)
+bool hush_acts_on(int cause)
 {
 	return hush_get(enabled) && (hush_get(causes) & BIT(cause)) && !plan_before_mainline(cause);
 }
@@ -49,8 +55,11 @@ static unsigned int plan_flush(struct mm_struct *mm, int cause)
 		plan |= TLBHUSH_ELIDE | TLBHUSH_LEAVE;
 		if (cause == TLBHUSH_RECLAIM)
 			plan |= TLBHUSH_POSTPONE;
+		/* A page aged since the last flush is warmer than the proven ones around it. */
+		if (cause == TLBHUSH_RECLAIM && quiet >= SPARE_COST)
+			plan |= TLBHUSH_SPARE;
 	}
-	if (hush_get(defer) && !backoff_active(READ_ONCE(mm->tlbhush.policy), now_ms()))
+	if (hush_get(defer) && !backoff_active(READ_ONCE(hush_mm(mm, HUSH_MM_BACKOFF)), now_ms()))
 		plan |= TLBHUSH_DEFER;
 	/*
 	 * A proof interrupts no more CPUs than the flush that it replaces, but
@@ -67,9 +76,7 @@ static unsigned int plan_remap(int cause)
 	if (!hush_get(lazy_remap))
 		return 0;
 	/* A page that a hint fault moves is touched at once: leave Accessed be. */
-	if (cause == MR_NUMA_MISPLACED)
-		return TLBHUSH_STAY | TLBHUSH_ELIDE;
-	return TLBHUSH_LAZY;
+	return cause == MR_NUMA_MISPLACED ? TLBHUSH_ELIDE : TLBHUSH_LAZY;
 }
 
 static unsigned int plan(struct mm_struct *mm, int cause)
@@ -79,7 +86,7 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 
 	if (cause == TLBHUSH_FAULT)
 		return hush_get(speculative_fault) ? 0 : TLBHUSH_MMAP_LOCK;
-	if (!acts_on(cause))
+	if (!hush_acts_on(cause))
 		return plan_before_mainline(cause);
 	if (cause == TLBHUSH_SCAN)
 		plan = hush_get(quiet_scan) ? TLBHUSH_POSTPONE : 0;
@@ -88,13 +95,13 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 	return hush_get(dry_run) ? (plan & countable) | TLBHUSH_DRY_RUN : plan;
 }
 
-static unsigned int isolate_pages(int cause, unsigned int stock, unsigned long quiet)
+static unsigned int isolate_pages(int cause, unsigned int stock)
 {
 	bool reclaim = cause == TLBHUSH_RECLAIM || cause == MR_DEMOTION;
 	unsigned long now = now_ms();
 
 	/* A task in direct reclaim is stalled, and wants only a few pages. */
-	if (!acts_on(cause) || hush_get(dry_run) || (reclaim && !current_is_kswapd()))
+	if (!hush_acts_on(cause) || hush_get(dry_run) || (reclaim && !current_is_kswapd()))
 		return stock;
 	if (quiet >= TLBHUSH_MAX_BATCH || now > READ_ONCE(batch_flushed_ms) + RECENT_FLUSH_MS)
 		return stock;
@@ -102,9 +109,11 @@ static unsigned int isolate_pages(int cause, unsigned int stock, unsigned long q
 }
 
 /* Only after a whole stock batch without a flush, so never more flushes than stock. */
-static unsigned int unmap_pages(int cause, unsigned int stock, unsigned long quiet)
+static unsigned int unmap_pages(int cause, unsigned int stock)
 {
-	return acts_on(cause) && !hush_get(dry_run) && quiet >= stock ? QUIET_BATCH_PAGES : stock;
+	if (hush_acts_on(cause) && !hush_get(dry_run) && quiet >= stock)
+		return QUIET_BATCH_PAGES;
+	return stock;
 }
 
 static void slept(u64 ns)
@@ -116,13 +125,26 @@ static void slept(u64 ns)
 		WRITE_ONCE(governor, governor_stall(READ_ONCE(governor), now_ms(), ms));
 }
 
+/* Learns from each entry that the current task has unmapped, or left. */
+void hush_policy_judged(int cause, enum tlbhush_verdict verdict, int pages)
+{
+	if (verdict >= TLBHUSH_WAS_HOT)
+		quiet = 0;
+	else if (verdict != TLBHUSH_LEFT)
+		quiet = min(quiet + pages, QUIET_MAX);
+	else if (cause == TLBHUSH_RECLAIM)
+		quiet -= min(quiet, SPARE_COST);
+}
+
 /* Learns from each flush that the kernel's side has had to send. */
 void hush_policy_flushed(struct mm_struct *mm, enum tlbhush_why why)
 {
+	unsigned long *backoff = &hush_mm(mm, HUSH_MM_BACKOFF);
+
 	if (why == TLBHUSH_WHY_BATCH)
 		WRITE_ONCE(batch_flushed_ms, now_ms());
 	else if (why == TLBHUSH_WHY_WRITE)
-		WRITE_ONCE(mm->tlbhush.policy, backoff_strike(mm->tlbhush.policy, now_ms()));
+		WRITE_ONCE(*backoff, backoff_strike(*backoff, now_ms()));
 }
 
 static struct tlbhush_ops ops = {
@@ -130,6 +152,11 @@ static struct tlbhush_ops ops = {
 	.isolate_pages	= isolate_pages,
 	.unmap_pages	= unmap_pages,
 	.slept		= slept,
+	.scan		= hush_hint_scan,
+	.hint_begin	= hush_hint_begin,
+	.hint_wait	= hush_hint_wait,
+	.hint_move	= hush_hint_move,
+	.hint_end	= hush_hint_end,
 };
 
 static bool registered;
@@ -158,7 +185,6 @@ int hush_policy_apply(const struct hush_settings *settings)
 	hush_settings = *settings;
 	WRITE_ONCE(ops.hold_frames, min_t(unsigned long, settings->defer_pages, tlbhush_max_held()));
 	WRITE_ONCE(ops.delay_ms, settings->delay_ms);
-	WRITE_ONCE(ops.wait_ms, settings->stall_ms);
 	if (!needed)
 		hush_policy_stop();
 	/* Nothing may stay owed or held under the settings that were. */

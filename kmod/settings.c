@@ -86,7 +86,7 @@ static int parse_delay_ms(char *text, unsigned int *value)
 
 static int parse_stall_ms(char *text, unsigned int *value)
 {
-	return parse_number(text, value, 0, TLBHUSH_MAX_WAIT_MS);
+	return parse_number(text, value, 0, HUSH_MAX_STALL_MS);
 }
 
 static unsigned int cause_bits(const char *name)

@@ -27,6 +27,7 @@ static void on_verdict(void *unused, struct mm_struct *mm, unsigned long addr, i
 		this_cpu_add(counters.dry_pages[verdict], pages);
 	else
 		this_cpu_add(counters.pages[verdict], pages);
+	hush_policy_judged(cause, verdict, pages);
 }
 
 static void on_flush(void *unused, struct mm_struct *mm, int why)

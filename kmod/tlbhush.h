@@ -23,7 +23,14 @@ struct hush_settings {
 	unsigned int speculative_fault;
 };
 
+/* The words that the kernel keeps for the policy in each process and each task. */
+enum { HUSH_MM_BACKOFF, HUSH_MM_SCANNING };
+enum { HUSH_TASK_QUIET, HUSH_TASK_CLAIM };
+#define hush_mm(mm, word)	((mm)->tlbhush.policy[word])
+#define hush_task(word)		(current->tlb_ubc.policy[word])
+
 /* settings.c */
+#define HUSH_MAX_STALL_MS	100
 extern struct hush_settings hush_settings;
 extern const struct attribute_group hush_settings_group, hush_mainline_group;
 #define hush_get(name)	READ_ONCE(hush_settings.name)
@@ -32,7 +39,16 @@ void hush_settings_start(void);
 /* policy.c */
 int hush_policy_apply(const struct hush_settings *settings);
 void hush_policy_stop(void);
+bool hush_acts_on(int cause);
+void hush_policy_judged(int cause, enum tlbhush_verdict verdict, int pages);
 void hush_policy_flushed(struct mm_struct *mm, enum tlbhush_why why);
+
+/* hint.c: members of struct tlbhush_ops */
+void hush_hint_scan(struct mm_struct *mm, bool begin);
+unsigned int hush_hint_begin(struct mm_struct *mm, unsigned long pfn);
+void hush_hint_wait(void);
+void hush_hint_move(struct mm_struct *mm);
+void hush_hint_end(void);
 
 /* stats.c */
 extern const struct attribute_group hush_stats_group;

@@ -6,6 +6,7 @@ from scenarios import play
 
 ROUNDS = 2
 PAGES = {"base": 1, "large": 16, "huge": 512, "shared": 1}
+WITH_DEVICE = "modprobe test_hmm; until [ -e /dev/hmm_dmirror0 ]; do sleep 0.1; done"
 
 
 @pytest.mark.parametrize("kind", PAGES)
@@ -35,14 +36,23 @@ def test_entries_that_nothing_ages_earn_proof(either):
 def test_an_elision_still_flushes_iommu_tlbs(either):
     tracing = "/sys/kernel/tracing"
     either.run(f"""
-        modprobe test_hmm
-        until [ -e /dev/hmm_dmirror0 ]; do sleep 0.1; done
+        {WITH_DEVICE}
         echo p:iommu __mmu_notifier_arch_invalidate_secondary_tlbs >{tracing}/kprobe_events
         echo 1 >{tracing}/events/kprobes/enable""")
     elided = play(either, "proof notified base 1")["elided"]
     profile = either.out(f"""
         cd {tracing}; cat kprobe_profile; echo 0 >events/kprobes/enable; : >kprobe_events""")
     assert int(profile.split()[1]) >= elided == 100
+
+
+def test_the_scanner_owes_a_device_its_flush(either):
+    either.run(WITH_DEVICE)
+    assert play(either, "proof scanned_for_device base 1")["flushes_scan"] >= 1
+
+
+def test_reclaim_flushes_early_for_discarded_pages(either):
+    """The first flush proves the rest of the 512 pages."""
+    assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
 
 
 def test_tags_outlast_their_range(either):
@@ -76,6 +86,7 @@ def test_the_scanners_flush_comes_before_anyone_relies_on_it(either, scenario, k
         ("pinned", "write"),
         ("hinted_over_writable", "scan"),  # objection 5
         ("frame_reused", "off"),  # objection 6
+        ("frame_poisoned", "pressure"),
         ("swapped", "change"),
         ("shared_with_child", "write"),
         ("merged", "write"),
@@ -85,6 +96,12 @@ def test_a_deferred_flush_comes_before_the_page_can_change(either, scenario, set
     stats = play(either, f"defer {scenario} {ROUNDS}")
     assert stats["deferred"] >= ROUNDS
     assert stats[f"flushes_{settled_by}"] >= ROUNDS
+
+
+def test_a_caller_that_wants_the_frame_gets_it(either):
+    stats = play(either, "defer soft_offlined 1")
+    assert stats["deferred"] == 0
+    assert stats["hot"] == 1
 
 
 def test_uffdio_move_takes_a_deferred_page(either):
@@ -104,6 +121,7 @@ def test_a_file_that_can_change_is_never_deferred(either, scenario):
         ("uffd_protected", "hot"),  # objection 5
         ("forked", "hot"),
         ("freed", "unproven"),
+        ("protected", "unproven"),
         ("uffd_rewritten", "hot"),
         ("discarded_in_batch", "hot"),
         ("discarded_while_deferred", "deferred"),

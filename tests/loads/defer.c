@@ -6,6 +6,9 @@
  */
 #include "scenario.h"
 
+/* Not in the C library's headers. */
+#define MADV_SOFT_OFFLINE	101
+
 #define OLD	0x01d
 #define NEW	0x2e3
 
@@ -210,6 +213,37 @@ static void frame_reused(void)
 	expect(remote_load(page), OLD);
 }
 
+static void read_only_and_cached(uint64_t *page)
+{
+	must(mprotect(page, PAGE, PROT_READ));
+	expect(remote_load(page), OLD);
+}
+
+/* The old frame turns out to be bad memory, which no CPU may go on reading. */
+static void frame_poisoned(void)
+{
+	uint64_t *page = anon_page(), frame = frame_of(page);
+	char address[32];
+
+	read_only_and_cached(page);
+	move(page);
+	sprintf(address, "%#lx", frame * PAGE);
+	/* Whether the kernel calls that a recovery is not the point. */
+	(void)!write(must(open("/sys/devices/system/memory/hard_offline_page", O_WRONLY)),
+		     address, strlen(address));
+	expect(remote_load(page), OLD);
+}
+
+/* The caller wants the old frame itself. */
+static void soft_offlined(void)
+{
+	uint64_t *page = anon_page();
+
+	read_only_and_cached(page);
+	must(madvise(page, PAGE, MADV_SOFT_OFFLINE));
+	expect(remote_load(page), OLD);
+}
+
 static void swapped(void)
 {
 	uint64_t *page = (uint64_t *)map_anon(PAGE);
@@ -277,7 +311,8 @@ int main(int argc, char **argv)
 		{ "hinted_over_writable", hinted_over_writable },
 		{ "forced", forced }, { "pinned", pinned }, { "frame_reused", frame_reused },
 		{ "swapped", swapped }, { "shared_with_child", shared_with_child },
-		{ "merged", merged }, { "uffd_moved", uffd_moved }, {}
+		{ "merged", merged }, { "uffd_moved", uffd_moved },
+		{ "frame_poisoned", frame_poisoned }, { "soft_offlined", soft_offlined }, {}
 	};
 
 	if (argc != 3)

@@ -127,6 +127,26 @@ static void notified(void)
 		move(page);
 }
 
+/* The scanner owes nothing for a proven entry, unless a device may have cached it. */
+static void scanned_for_device(void)
+{
+	char *page = proven_page();
+
+	must(open("/dev/hmm_dmirror0", O_RDWR));
+	await_scan(page, size);
+	move_and_check(page);
+}
+
+/* No lock holds back a fault on a discarded page, so its flush must not wait for the whole list. */
+static void discarded_by_reclaim(void)
+{
+	char *pages = memset(map_anon(HUGE), 1, HUGE);
+
+	must(madvise(pages, HUGE, MADV_FREE));
+	must(madvise(pages, HUGE, MADV_PAGEOUT));
+	expect(remote_load(pages), 0);
+}
+
 /* More flushes than a tag can count. */
 static void wrapped(void)
 {
@@ -206,7 +226,8 @@ int main(int argc, char **argv)
 		{ "aged_again", aged_again }, { "aged_while_off", aged_while_off },
 		{ "moved_again", moved_again }, { "referenced", referenced },
 		{ "wrapped", wrapped }, { "inherited", inherited },
-		{ "notified", notified },
+		{ "notified", notified }, { "scanned_for_device", scanned_for_device },
+		{ "discarded_by_reclaim", discarded_by_reclaim },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

@@ -157,6 +157,21 @@ static void freed(void)
 	check_loads_and_stores(page);
 }
 
+static void protect_page(void)
+{
+	must(mprotect(page, PAGE, PROT_NONE));
+}
+
+/* mprotect() shuts an entry that has been cached since it was proven. */
+static void protected(void)
+{
+	set_up();
+	prove_page();
+	remote_store(page, 1);
+	race("pause-migrate", move_page, "pause-gather", protect_page);
+	expect(remote_load(page), FAULTED);
+}
+
 static void store_here(void)
 {
 	*page = 1;
@@ -235,12 +250,9 @@ static void taken_during_reclaim(void)
 /* Ages this page alone, through idle page tracking. */
 static void age_page(void)
 {
-	int map = must(open("/proc/self/pagemap", O_RDONLY));
 	int idle = must(open("/sys/kernel/mm/page_idle/bitmap", O_WRONLY));
-	uint64_t pfn;
+	uint64_t pfn = frame_of(page);
 
-	must(pread(map, &pfn, 8, (uintptr_t)page / PAGE * 8));
-	pfn &= (1UL << 55) - 1;
 	must(pwrite(idle, &(uint64_t){ 1UL << pfn % 64 }, 8, pfn / 64 * 8));
 }
 
@@ -293,7 +305,7 @@ int main(int argc, char **argv)
 		{ "discarded_while_deferred", discarded_while_deferred },
 		{ "flushed_while_ageing", flushed_while_ageing },
 		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone },
-		{ "taken_during_reclaim", taken_during_reclaim }, {}
+		{ "taken_during_reclaim", taken_during_reclaim }, { "protected", protected }, {}
 	};
 
 	if (argc != 3)

@@ -19,11 +19,11 @@ MUTANTS = {
     "tag_despite_accessed": (PROOF, "touched", "base"),
     "ageing_keeps_tag": (PROOF, "aged_again", "base"),
     "pmd_ageing_keeps_tag": (PROOF, "aged_again", "huge"),
-    "idle_keeps_tag": (PROOF, "aged_while_off", "base"),
     "defer_writable": (PROOF, "aged", "base"),
     "partial_flush_counts": (stale.test_a_proven_page_moves_without_a_flush, "base"),
     "tags_wrap": (stale.test_tags_outlast_their_range,),
     "mkold_keeps_tag": (RACE, "freed", "unproven"),
+    "mprotect_keeps_tag": (RACE, "protected", "unproven"),
     "uffd_loses_accessed": (RACE, "uffd_rewritten", "hot"),
     "undo_is_proven": (RACE, "undone", "hot"),
     "count_before_ageing": (RACE, "flushed_while_ageing", "unproven"),
@@ -50,6 +50,10 @@ MUTANTS = {
 # These leave nothing stale that an emulated CPU or the checker could see; a count shows them.
 BY_COUNT = {
     "no_iommu_flush": (stale.test_an_elision_still_flushes_iommu_tlbs,),
+    "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
+    "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
+    "defer_any_cause": (stale.test_a_caller_that_wants_the_frame_gets_it,),
+    "poison_ignores_held": (DEFER, "frame_poisoned", "pressure"),
     "no_neighbour_tags": (stale.test_entries_that_nothing_ages_earn_proof,),
 }
 

@@ -46,12 +46,10 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 	const unsigned int shortcuts = TLBHUSH_DRY_RUN - 1;
 	unsigned int bits = draw() & TLBHUSH_PLAN_MASK;
 
-	WRITE_ONCE(mm->tlbhush.policy, draw());
 	/* Seldom, so that a debt can last. */
 	if (draw() % 256 == 0) {
 		WRITE_ONCE(ops.hold_frames, around(tlbhush_max_held()));
 		WRITE_ONCE(ops.delay_ms, around(TLBHUSH_MAX_DELAY_MS));
-		WRITE_ONCE(ops.wait_ms, around(TLBHUSH_MAX_WAIT_MS));
 	}
 	switch (draw() % 16) {
 	case 0:
@@ -64,21 +62,29 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 	return (bits | draw() | draw()) & shortcuts;
 }
 
-static unsigned int batch_pages(int cause, unsigned int stock, unsigned long quiet)
+static unsigned int batch_pages(int cause, unsigned int stock)
 {
 	return around(TLBHUSH_MAX_BATCH);
 }
 
-static void slept(u64 ns)
+static unsigned int hint_begin(struct mm_struct *mm, unsigned long pfn)
 {
-	WRITE_ONCE(ops.wait_ms, around(TLBHUSH_MAX_WAIT_MS));
+	return around(1);
+}
+
+/* Widens the window between a hint fault's isolation of its folio and the move. */
+static void hint_move(struct mm_struct *mm)
+{
+	if (draw() % 64 == 0)
+		schedule_timeout_uninterruptible(1);
 }
 
 static struct tlbhush_ops ops = {
 	.plan		= plan,
 	.isolate_pages	= batch_pages,
 	.unmap_pages	= batch_pages,
-	.slept		= slept,
+	.hint_begin	= hint_begin,
+	.hint_move	= hint_move,
 };
 
 static void on_verdict(void *unused, struct mm_struct *mm, unsigned long addr, int pages,

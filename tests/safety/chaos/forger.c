@@ -22,20 +22,21 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 	return cause == MR_SYSCALL ? shortcut : 0;
 }
 
-static unsigned int stock_pages(int cause, unsigned int stock, unsigned long quiet)
+static unsigned int stock_pages(int cause, unsigned int stock)
 {
 	return stock;
 }
 
-static void slept(u64 ns)
+static unsigned int hint_begin(struct mm_struct *mm, unsigned long pfn)
 {
+	return 0;
 }
 
 static struct tlbhush_ops ops = {
 	.plan		= plan,
 	.isolate_pages	= stock_pages,
 	.unmap_pages	= stock_pages,
-	.slept		= slept,
+	.hint_begin	= hint_begin,
 	.delay_ms	= TLBHUSH_MAX_DELAY_MS,
 };
 
