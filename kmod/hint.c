@@ -10,8 +10,6 @@
 #include "tlbhush.h"
 
 #define CLAIM_BITS	10
-/* Longer than a move takes, its own wait for the scanner included. */
-#define CLAIM_WAIT_MS	(2 * HUSH_MAX_STALL_MS)
 
 /* The folios that hint faults are handling. Only compared; a collision costs a flush. */
 static unsigned long claims[1 << CLAIM_BITS];
@@ -35,13 +33,13 @@ unsigned int hush_hint_begin(struct mm_struct *mm, unsigned long pfn)
 	if (holds_back() && atomic_read(&mm->mm_users) > 1)
 		page = pfn_to_online_page(pfn);
 	key = page ? (unsigned long)page_folio(page) : 0;
-	hush_task(HUSH_TASK_CLAIM) = key;
+	hush_current.claim = key;
 	return key && cmpxchg(claim_of(key), 0, key) == key;
 }
 
 void hush_hint_end(void)
 {
-	unsigned long key = hush_task(HUSH_TASK_CLAIM);
+	unsigned long key = hush_current.claim;
 
 	if (key && cmpxchg(claim_of(key), key, 0) == key)
 		wake_up_var(claim_of(key));
@@ -49,26 +47,32 @@ void hush_hint_end(void)
 
 void hush_hint_wait(void)
 {
-	unsigned long key = hush_task(HUSH_TASK_CLAIM), *claim = claim_of(key);
+	unsigned long key = hush_current.claim, *claim = claim_of(key);
 
-	/* A claim this old has lost its hint_end() to a stop of the policy. */
+	/* The owner may itself wait stall_ms for the scanner. After that, take over. */
 	if (key && !wait_var_event_timeout(claim, READ_ONCE(*claim) != key,
-					   msecs_to_jiffies(CLAIM_WAIT_MS)))
+					   msecs_to_jiffies(2 * hush_get(stall_ms))))
 		hush_hint_end();
+}
+
+/* Call once no callback can run: a fault under way has lost its hint_end(). */
+void hush_hint_reset(void)
+{
+	memset(claims, 0, sizeof(claims));
 }
 
 void hush_hint_scan(struct mm_struct *mm, bool begin)
 {
 	/* Ordered before wake_up_var() looks for waiters. */
-	smp_store_mb(hush_mm(mm, HUSH_MM_SCANNING), begin);
+	smp_store_mb(hush_mm(mm).scanning, begin);
 	if (!begin)
-		wake_up_var(&hush_mm(mm, HUSH_MM_SCANNING));
+		wake_up_var(&hush_mm(mm).scanning);
 }
 
 /* A flush in the middle of a scan would have to be sent again at its end. */
 void hush_hint_move(struct mm_struct *mm)
 {
-	unsigned long *scanning = &hush_mm(mm, HUSH_MM_SCANNING);
+	unsigned long *scanning = &hush_mm(mm).scanning;
 
 	if (holds_back() && tlbhush_owes(mm, TLBHUSH_OWE_SCAN))
 		wait_var_event_timeout(scanning, !READ_ONCE(*scanning),

@@ -21,14 +21,19 @@
 #define SPARE_COST		7
 #define QUIET_MAX		(128 * SPARE_COST)
 
-/* Pages that this task has unmapped since one needed a flush. */
-#define quiet	hush_task(HUSH_TASK_QUIET)
+/* A sweep visits 16,384 entries, so it has to be paid for by this many flushed pages. */
+#define SWEEP_COST		256
 
 static unsigned long governor, batch_flushed_ms;
 
 static unsigned long now_ms(void)
 {
 	return ktime_get_coarse_ns() / NSEC_PER_MSEC;
+}
+
+static bool is_reclaim(int cause)
+{
+	return cause == TLBHUSH_RECLAIM || cause == MR_DEMOTION;
 }
 
 /* Whether the user has asked for a path as it was before mainline improved it. */
@@ -56,10 +61,10 @@ static unsigned int plan_flush(struct mm_struct *mm, int cause)
 		if (cause == TLBHUSH_RECLAIM)
 			plan |= TLBHUSH_POSTPONE;
 		/* A page aged since the last flush is warmer than the proven ones around it. */
-		if (cause == TLBHUSH_RECLAIM && quiet >= SPARE_COST)
+		if (cause == TLBHUSH_RECLAIM && hush_current.quiet >= SPARE_COST)
 			plan |= TLBHUSH_SPARE;
 	}
-	if (hush_get(defer) && !backoff_active(READ_ONCE(hush_mm(mm, HUSH_MM_BACKOFF)), now_ms()))
+	if (hush_get(defer) && !backoff_active(READ_ONCE(hush_mm(mm).backoff), now_ms()))
 		plan |= TLBHUSH_DEFER;
 	/*
 	 * A proof interrupts no more CPUs than the flush that it replaces, but
@@ -67,6 +72,9 @@ static unsigned int plan_flush(struct mm_struct *mm, int cause)
 	 */
 	if (cause != MR_MEMORY_FAILURE && get_mm_rss(mm) >= PROOF_MIN_PAGES)
 		plan |= TLBHUSH_PROVE;
+	/* Where reclaim keeps flushing, the pages to come are probably untagged too. */
+	if (hush_get(elide) && is_reclaim(cause) && hush_current.flushed >= SWEEP_COST)
+		plan |= TLBHUSH_SWEEP;
 	return plan;
 }
 
@@ -81,7 +89,8 @@ static unsigned int plan_remap(int cause)
 
 static unsigned int plan(struct mm_struct *mm, int cause)
 {
-	const unsigned int countable = TLBHUSH_ELIDE | TLBHUSH_DEFER | TLBHUSH_PROVE;
+	const unsigned int countable = TLBHUSH_ELIDE | TLBHUSH_DEFER | TLBHUSH_PROVE |
+				       TLBHUSH_SWEEP;
 	unsigned int plan;
 
 	if (cause == TLBHUSH_FAULT)
@@ -97,13 +106,12 @@ static unsigned int plan(struct mm_struct *mm, int cause)
 
 static unsigned int isolate_pages(int cause, unsigned int stock)
 {
-	bool reclaim = cause == TLBHUSH_RECLAIM || cause == MR_DEMOTION;
 	unsigned long now = now_ms();
 
 	/* A task in direct reclaim is stalled, and wants only a few pages. */
-	if (!hush_acts_on(cause) || hush_get(dry_run) || (reclaim && !current_is_kswapd()))
+	if (!hush_acts_on(cause) || hush_get(dry_run) || (is_reclaim(cause) && !current_is_kswapd()))
 		return stock;
-	if (quiet >= TLBHUSH_MAX_BATCH || now > READ_ONCE(batch_flushed_ms) + RECENT_FLUSH_MS)
+	if (hush_current.quiet >= TLBHUSH_MAX_BATCH || now > READ_ONCE(batch_flushed_ms) + RECENT_FLUSH_MS)
 		return stock;
 	return governor_pages(READ_ONCE(governor), now, hush_get(batch_pages), stock);
 }
@@ -111,7 +119,7 @@ static unsigned int isolate_pages(int cause, unsigned int stock)
 /* Only after a whole stock batch without a flush, so never more flushes than stock. */
 static unsigned int unmap_pages(int cause, unsigned int stock)
 {
-	if (hush_acts_on(cause) && !hush_get(dry_run) && quiet >= stock)
+	if (hush_acts_on(cause) && !hush_get(dry_run) && hush_current.quiet >= stock)
 		return QUIET_BATCH_PAGES;
 	return stock;
 }
@@ -128,18 +136,22 @@ static void slept(u64 ns)
 /* Learns from each entry that the current task has unmapped, or left. */
 void hush_policy_judged(int cause, enum tlbhush_verdict verdict, int pages)
 {
-	if (verdict >= TLBHUSH_WAS_HOT)
-		quiet = 0;
-	else if (verdict != TLBHUSH_LEFT)
-		quiet = min(quiet + pages, QUIET_MAX);
-	else if (cause == TLBHUSH_RECLAIM)
-		quiet -= min(quiet, SPARE_COST);
+	struct hush_task *task = &hush_current;
+
+	if (verdict >= TLBHUSH_WAS_HOT) {
+		task->quiet = 0;
+		task->flushed = task->flushed < SWEEP_COST ? task->flushed + 1 : 0;
+	} else if (verdict != TLBHUSH_LEFT) {
+		task->quiet = min(task->quiet + pages, QUIET_MAX);
+	} else if (cause == TLBHUSH_RECLAIM) {
+		task->quiet -= min(task->quiet, SPARE_COST);
+	}
 }
 
 /* Learns from each flush that the kernel's side has had to send. */
 void hush_policy_flushed(struct mm_struct *mm, enum tlbhush_why why)
 {
-	unsigned long *backoff = &hush_mm(mm, HUSH_MM_BACKOFF);
+	unsigned long *backoff = &hush_mm(mm).backoff;
 
 	if (why == TLBHUSH_WHY_BATCH)
 		WRITE_ONCE(batch_flushed_ms, now_ms());
@@ -166,6 +178,7 @@ void hush_policy_stop(void)
 {
 	if (registered)
 		tlbhush_unregister();
+	hush_hint_reset();
 	registered = false;
 }
 

@@ -9,6 +9,7 @@
 #include "tlbhush.h"
 
 #define ALL_CAUSES	GENMASK(TLBHUSH_SCAN, 0)
+#define MAX_STALL_MS	100
 
 struct hush_settings hush_settings = {
 	.enabled = 1,
@@ -18,7 +19,7 @@ struct hush_settings hush_settings = {
 	.quiet_scan = 1,
 	.causes = ALL_CAUSES,
 	.batch_pages = TLBHUSH_MAX_BATCH,
-	.delay_ms = 1000,
+	.delay_ms = 4000,
 	.stall_ms = 10,
 	.delayed_remap = 1,
 	.batched_flush = 1,
@@ -86,7 +87,7 @@ static int parse_delay_ms(char *text, unsigned int *value)
 
 static int parse_stall_ms(char *text, unsigned int *value)
 {
-	return parse_number(text, value, 0, HUSH_MAX_STALL_MS);
+	return parse_number(text, value, 0, MAX_STALL_MS);
 }
 
 static unsigned int cause_bits(const char *name)
@@ -190,7 +191,7 @@ SETTING(dry_run, parse_switch, "Count the savings, but flush anyway (default 0)"
 SETTING(causes, parse_causes, "Comma-separated causes to act on (default all)");
 SETTING(batch_pages, parse_batch_pages, "How far a batch may grow, 1-512 (default 512)");
 SETTING(defer_pages, parse_defer_pages, "Size of the quarantine (default and most: 0.1% of RAM)");
-SETTING(delay_ms, parse_delay_ms, "Longest wait of a flush, 0-10000 (default 1000)");
+SETTING(delay_ms, parse_delay_ms, "Longest wait of a flush, 0-10000 (default 4000)");
 SETTING(stall_ms, parse_stall_ms, "Longest wait of a task, 0-100 (default 10)");
 SETTING(delayed_remap, parse_switch, "0: remap before a hint fault moves a page");
 SETTING(batched_flush, parse_switch, "0: migration flushes for each page");

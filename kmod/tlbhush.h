@@ -23,14 +23,24 @@ struct hush_settings {
 	unsigned int speculative_fault;
 };
 
-/* The words that the kernel keeps for the policy in each process and each task. */
-enum { HUSH_MM_BACKOFF, HUSH_MM_SCANNING };
-enum { HUSH_TASK_QUIET, HUSH_TASK_CLAIM };
-#define hush_mm(mm, word)	((mm)->tlbhush.policy[word])
-#define hush_task(word)		(current->tlb_ubc.policy[word])
+/* These two live in the words that the kernel keeps for the policy. */
+struct hush_mm {
+	unsigned long backoff;		/* see backoff.h */
+	unsigned long scanning;		/* the NUMA scanner is running */
+};
+
+struct hush_task {
+	unsigned int quiet;		/* pages unmapped since one needed a flush */
+	unsigned int flushed;		/* pages that needed one since the last sweep */
+	unsigned long claim;		/* the folio of its hint fault */
+};
+
+static_assert(sizeof(struct hush_mm) <= sizeof_field(struct tlbhush_mm, policy));
+static_assert(sizeof(struct hush_task) <= sizeof_field(struct tlbflush_unmap_batch, policy));
+#define hush_mm(mm)	(*(struct hush_mm *)(mm)->tlbhush.policy)
+#define hush_current	(*(struct hush_task *)current->tlb_ubc.policy)
 
 /* settings.c */
-#define HUSH_MAX_STALL_MS	100
 extern struct hush_settings hush_settings;
 extern const struct attribute_group hush_settings_group, hush_mainline_group;
 #define hush_get(name)	READ_ONCE(hush_settings.name)
@@ -43,7 +53,8 @@ bool hush_acts_on(int cause);
 void hush_policy_judged(int cause, enum tlbhush_verdict verdict, int pages);
 void hush_policy_flushed(struct mm_struct *mm, enum tlbhush_why why);
 
-/* hint.c: members of struct tlbhush_ops */
+/* hint.c */
+void hush_hint_reset(void);
 void hush_hint_scan(struct mm_struct *mm, bool begin);
 unsigned int hush_hint_begin(struct mm_struct *mm, unsigned long pfn);
 void hush_hint_wait(void);

@@ -55,6 +55,15 @@ def test_reclaim_flushes_early_for_discarded_pages(either):
     assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
 
 
+def test_reclaim_refills_an_empty_inactive_list(either):
+    """Otherwise it finds nothing to take, and a cgroup at its limit is killed."""
+    either.run("echo n >/sys/kernel/mm/lru_gen/enabled")
+    stats = play(either, "proof all_active base 1")
+    either.run("echo y >/sys/kernel/mm/lru_gen/enabled")
+    taken = stats["elided"] + stats["unproven"]
+    assert taken >= 32
+
+
 def test_tags_outlast_their_range(either):
     assert play(either, "proof wrapped base 1")["unproven"] == 70
 
@@ -108,7 +117,7 @@ def test_uffdio_move_takes_a_deferred_page(either):
     assert play(either, f"defer uffd_moved {ROUNDS}")["deferred"] >= ROUNDS
 
 
-@pytest.mark.parametrize("scenario", ["changed_memfd", "changed_disk_file"])
+@pytest.mark.parametrize("scenario", ["changed_memfd", "changed_disk_file", "changed_sealed_tail"])
 def test_a_file_that_can_change_is_never_deferred(either, scenario):
     """Objections 2 and 7."""
     stats = play(either, f"defer {scenario} {ROUNDS}")

@@ -8,6 +8,9 @@ override CFLAGS += -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
 all: $(patsubst %.c,$(out)/load-%,$(wildcard *.c))
 	@:
 
+# So that an exec reads no library from the host.
+$(out)/load-overhead: override CFLAGS += -static
+
 $(out)/load-%: %.c $(wildcard *.h)
 	@echo "  CC      ${@F}"
 	@mkdir -p $(out)

@@ -152,12 +152,14 @@ static void fill(void)
 {
 	/* Frames taken in turn with the mapping's, and then given back. */
 	char *filler = holes ? map_anon(mb * MB) : NULL;
+	struct worker dice = { .random = seed };
 
 	for (unsigned long page = 0; page < pages; page++) {
 		for (unsigned long thread = 0; thread < threads; thread++)
 			*word(page, thread) = value(page, thread, 0);
-		if (filler)
-			filler[page * PAGE] = 1;
+		/* Not one for one: compaction's free scanner strides past every odd frame. */
+		for (unsigned long n = filler ? draw(&dice, 3) : 0; n; n--)
+			filler[dice.cursor++ % pages * PAGE] = 1;
 	}
 	if (filler)
 		must(munmap(filler, mb * MB));
@@ -316,7 +318,7 @@ int main(int argc, char **argv)
 		{ "fork", 'c', NULL, 0, "run in a child of the process that filled it", 0 },
 		{ "madv-random", 'a', NULL, 0, "advise MADV_RANDOM", 0 },
 		{ "munmap-loop", 'U', NULL, 0, "add a thread that maps and unmaps", 0 },
-		{ "holes", 'o', NULL, 0, "leave a free frame between any two", 0 },
+		{ "holes", 'o', NULL, 0, "leave as many free frames between its own", 0 },
 		{ "read-only", 'O', NULL, 0, "write-protect the mapping once it is filled", 0 },
 		{ "pin", 'P', NULL, 0, "pin each thread to a CPU", 0 },
 		{}

@@ -124,6 +124,24 @@ static void sealed_then_copied(void)
 	expect(remote_load(page), NEW);
 }
 
+/* Truncating to the same size is allowed, and zeroes the rest of the last page. */
+static void changed_sealed_tail(void)
+{
+	int fd = must(memfd_create("sealed", MFD_ALLOW_SEALING));
+	uint64_t *page;
+
+	must(ftruncate(fd, 8));
+	page = map_file(fd, RW, MAP_SHARED);
+	page[0] = OLD;
+	page[1] = OLD;
+	must(munmap(page, PAGE));
+	must(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK));
+	page = cache_and_move(map_file(fd, PROT_READ, MAP_PRIVATE));
+	must(ftruncate(fd, 8));
+	must(ftruncate(fd, PAGE));
+	expect(remote_load(page + 1), 0);
+}
+
 /* Objection 3: the page becomes writable. */
 static void unprotected(void)
 {
@@ -312,6 +330,7 @@ int main(int argc, char **argv)
 		{ "forced", forced }, { "pinned", pinned }, { "frame_reused", frame_reused },
 		{ "swapped", swapped }, { "shared_with_child", shared_with_child },
 		{ "merged", merged }, { "uffd_moved", uffd_moved },
+		{ "changed_sealed_tail", changed_sealed_tail },
 		{ "frame_poisoned", frame_poisoned }, { "soft_offlined", soft_offlined }, {}
 	};
 

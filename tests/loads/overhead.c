@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Usage: load-overhead ROUNDS [THREADS]
- * Nanoseconds for each round of paths that the patch should leave alone. Under
- * "scripts/vm --icount", a nanosecond is an instruction.
+ * Nanoseconds for the quickest round of each path that the patch should leave
+ * alone. Under "scripts/vm --icount", a nanosecond is an instruction.
  */
+#include <math.h>
+
 #include "load.h"
 
 static unsigned long rounds, threads = 1;
@@ -13,12 +15,13 @@ static void *fault_and_drop(void *unused)
 {
 	char *memory = map_anon(HUGE);
 
-	for (unsigned long i = 0; i < 20 * rounds; i++) {
+	for (unsigned long i = 0; i < 10; i++) {
 		for (size_t at = 0; at < HUGE; at += PAGE)
 			memory[at] = 1;
 		pthread_barrier_wait(&barrier);
 		must(madvise(memory, HUGE, MADV_DONTNEED));
 	}
+	must(munmap(memory, HUGE));
 	return unused;
 }
 
@@ -45,17 +48,17 @@ static void children(unsigned long count, bool exec)
 
 static void forks(void)
 {
-	children(50 * rounds, false);
+	children(20, false);
 }
 
 static void execs(void)
 {
-	children(5 * rounds, true);
+	children(3, true);
 }
 
 static void mmaps(void)
 {
-	for (unsigned long i = 0; i < 1000 * rounds; i++) {
+	for (unsigned long i = 0; i < 500; i++) {
 		char *page = (char *)must(mmap(NULL, PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 
 		*page = 1;
@@ -65,9 +68,10 @@ static void mmaps(void)
 
 static void ageing(void)
 {
-	char *memory = map_anon(16 * MB);
+	static char *memory;
 
-	for (unsigned long i = 0; i < 20 * rounds; i++) {
+	memory = memory ?: map_anon(16 * MB);
+	for (unsigned long i = 0; i < 4; i++) {
 		for (size_t at = 0; at < 16 * MB; at += PAGE)
 			memory[at] = 1;
 		write_file("/proc/self/clear_refs", "1");
@@ -78,10 +82,17 @@ static void ageing(void)
 
 static void report(const char *name, void (*run)(void))
 {
-	double start = now();
+	double best = INFINITY;
 
-	run();
-	printf("{\"%s_ns\": %.0f}\n", name, (now() - start) * 1e9 / rounds);
+	/* The first round may wait for files, and any round for a timer tick. */
+	for (unsigned long i = 0; i < rounds; i++) {
+		double start = now(), took;
+
+		run();
+		took = now() - start;
+		best = took < best ? took : best;
+	}
+	printf("{\"%s_ns\": %.0f}\n", name, best * 1e9);
 	fflush(stdout);
 }
 

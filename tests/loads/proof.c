@@ -147,6 +147,22 @@ static void discarded_by_reclaim(void)
 	expect(remote_load(pages), 0);
 }
 
+/* The cgroup's cached statistics show an inactive list that has since been emptied. */
+static void all_active(void)
+{
+	int mem = must(open("/proc/self/mem", O_RDONLY));
+	char *pages = map_anon(MB);
+
+	memset(decoy, 0, MB);
+	charge_lone(true);
+	memset(pages, 1, MB);
+	charge_lone(false);
+	counter(CGROUPS "lone/memory.stat", "anon");
+	for (int i = 0; i < 3; i++)
+		must(pread(mem, decoy, MB, (off_t)pages));
+	reclaim_lone();
+}
+
 /* More flushes than a tag can count. */
 static void wrapped(void)
 {
@@ -227,7 +243,7 @@ int main(int argc, char **argv)
 		{ "moved_again", moved_again }, { "referenced", referenced },
 		{ "wrapped", wrapped }, { "inherited", inherited },
 		{ "notified", notified }, { "scanned_for_device", scanned_for_device },
-		{ "discarded_by_reclaim", discarded_by_reclaim },
+		{ "discarded_by_reclaim", discarded_by_reclaim }, { "all_active", all_active },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

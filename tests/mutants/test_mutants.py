@@ -11,6 +11,7 @@ from machine import GuestDied
 
 PROOF = stale.test_a_clear_accessed_bit_alone_is_no_proof
 DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
+FILE = stale.test_a_file_that_can_change_is_never_deferred
 SCAN = stale.test_the_scanners_flush_comes_before_anyone_relies_on_it
 RACE = stale.test_a_window_before_a_flush_is_safe
 
@@ -33,7 +34,8 @@ MUTANTS = {
     "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
     "defer_while_pending": (RACE, "uffd_protected", "hot"),
     "defer_while_forking": (RACE, "forked", "hot"),
-    "defer_any_file": (stale.test_a_file_that_can_change_is_never_deferred, "changed_memfd"),
+    "defer_any_file": (FILE, "changed_memfd"),
+    "defer_last_page": (FILE, "changed_sealed_tail"),
     "deferred_is_proven": (DEFER, "moved_twice", "write"),
     "no_quarantine": (DEFER, "frame_reused", "off"),
     "drain_without_flush": (DEFER, "frame_reused", "off"),
@@ -51,6 +53,7 @@ MUTANTS = {
 BY_COUNT = {
     "no_iommu_flush": (stale.test_an_elision_still_flushes_iommu_tlbs,),
     "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
+    "inactive_runs_dry": (stale.test_reclaim_refills_an_empty_inactive_list,),
     "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
     "defer_any_cause": (stale.test_a_caller_that_wants_the_frame_gets_it,),
     "poison_ignores_held": (DEFER, "frame_poisoned", "pressure"),
