@@ -7,10 +7,12 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Each step already uses every core, and several call apt.
 .NOTPARALLEL:
 
-venv = $(shell bash -c '. scripts/lib.sh; echo "$$cache"' bash)/venv/bin
+cache = $(shell bash -c '. scripts/lib.sh; echo "$$cache"' bash)
+venv = $(cache)/venv/bin
 
-quick_tests := tests/host tests/guest tests/observer tests/model tests/safety \
-	--ignore tests/safety/test_torture.py
+as_root = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=HOME,TLBHUSH_CACHE,XDG_CACHE_HOME)
+
+quick_tests := tests/host tests/guest tests/observer tests/model tests/safety
 
 ifdef KDIR
 all:
@@ -37,6 +39,12 @@ install uninstall: ## the tools; honours PREFIX and DESTDIR
 	@$(MAKE) -C userspace $@
 	@$(MAKE) -C userspace/selftest $@
 
+deb: ## the tools' and the module's Debian packages, in dist/
+	@scripts/deb
+
+kernel-deb: ## image and header packages of the patched kernel, from CONFIG=
+	@scripts/kernel-deb "$(CONFIG:~/%=$(HOME)/%)"
+
 patches: ## turn edits in the kernel tree back into kmod/patches/
 	@scripts/tree export
 
@@ -44,20 +52,24 @@ bench: bench-deps guest-stock guest-release ## compare with stock; SCENARIO= pic
 	$(venv)/python scripts/bench/bench.py $(SCENARIO)
 
 bench-here: bench-deps tools loads ## the same on this machine, which must run the series
-	$(if $(filter 0,$(shell id -u)),,sudo) $(venv)/python scripts/bench/bench.py --here $(SCENARIO)
+	$(as_root) $(venv)/python scripts/bench/bench.py --here $(SCENARIO)
 
 mutate: guest-mutant ## remove each safety guard in turn, and see its test fail
 	@scripts/deps test guest python-test
 	$(venv)/pytest tests/mutants
 
-torture: test-deps ## the torture under each LRU, topology and policy
-	$(venv)/pytest tests/safety/test_torture.py
-
-soak: test-deps ## the long torture run, on the debug kernel
+soak: test-deps guest-kasan ## the long torture run, and a shorter one with KASAN
+	@$(MAKE) -C tests/safety FLAVOURS='debug kasan'
 	tests/safety/soak
+	tests/safety/soak --kernel kasan
 
 outside: test-deps guest-stock ## tests that others wrote, on stock and with the module
 	tests/safety/outside
+
+test-install: deb loads ## the packages and the README, on a clean Debian 12; PARTS= picks some
+	@scripts/deps install kernel-deb
+	@scripts/kernel-deb "$$(scripts/kernel release)/.config"
+	$(as_root) tests/install/run $(PARTS)
 
 configs: ## compile the series in other configurations
 	@scripts/configs
@@ -65,6 +77,12 @@ configs: ## compile the series in other configurations
 lint: guest-release
 	@scripts/deps test guest python-test
 	@scripts/lint
+
+# Debian 12 has no actionlint.
+actionlint: ## check the GitHub workflow; needs micromamba
+	@[ -x $(cache)/actionlint/bin/actionlint ] || \
+		micromamba create -qy -p $(cache)/actionlint -c conda-forge actionlint
+	$(cache)/actionlint/bin/actionlint
 
 unit:
 	@scripts/deps test guest python-test
@@ -99,4 +117,5 @@ clean: ## leaves the kernels in the cache
 	rm -f Module.symvers modules.order
 
 .PHONY: all help demo test tools patches bench bench-here mutate configs lint unit
-.PHONY: install uninstall torture soak outside bench-deps test-deps loads clean
+.PHONY: install uninstall soak outside bench-deps test-deps loads clean
+.PHONY: deb kernel-deb test-install actionlint

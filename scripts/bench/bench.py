@@ -22,24 +22,23 @@ def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
     parser.add_argument("--here", action="store_true", help="run on this machine, as root")
     parser.add_argument(
         "--baseline",
-        choices=["stock", "release"],
+        choices=["stock", "release", "none"],
         default="stock",
-        help="the kernel that runs without the module (stock)",
+        help="the kernel that runs without the module (stock); none runs tlbhush alone",
     )
     parser.add_argument("--no-plot", action="store_true", help="do without matplotlib")
     parser.add_argument("--output", type=Path, default=TOP / "build/bench", metavar="FOLDER")
     args = parser.parse_args()
 
-    usual = scenarios.default(args.tiny)
-    known = {s.name: s for s in usual + scenarios.variations()}
+    known = scenarios.Catalogue(args.tiny).all()
     if unknown := [name for name in args.names if name not in known]:
         parser.error(f"no such scenario: {', '.join(unknown)}; --list names them")
     if args.repeat < 1:
         parser.error("--repeat must be at least 1")
     if args.here and os.geteuid():
         parser.error("--here needs root")
-    everything = list(known.values()) if args.full or args.list else usual
-    return args, [known[name] for name in args.names] or everything
+    names = args.names or (known if args.full or args.list else scenarios.DEFAULT_SET)
+    return args, [known[name] for name in names]
 
 
 def main() -> None:
@@ -55,7 +54,8 @@ def main() -> None:
         theirs = ours if args.here or s.baseline is not None else args.baseline
         for repeat in range(args.repeat):
             print(f"==> {s.name}, run {repeat + 1} of {args.repeat}", file=sys.stderr, flush=True)
-            result["stock"].append(run(s, s.baseline, theirs))
+            if args.baseline != "none":
+                result["stock"].append(run(s, s.baseline, theirs))
             result["tlbhush"].append(run(s, s.policy, ours))
         # After each scenario, so that an interrupted benchmark keeps what it has.
         document = {"guest": not args.here, "baseline": args.baseline, "scenarios": results}

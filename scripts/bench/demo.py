@@ -4,7 +4,7 @@
 import sys
 
 from runner import Figures, run
-from scenarios import DEMO
+from scenarios import Catalogue
 
 
 def row(label: str, off: float, on: float, change: bool = True) -> str:
@@ -28,10 +28,10 @@ def table(off: Figures, on: Figures) -> str:
 
 
 def main() -> None:
-    sides = []
+    demo, sides = Catalogue().demo(), []
     for name, policy in ("off", None), ("on", ""):
-        print(f"==> policy {name}: {DEMO.load}", file=sys.stderr, flush=True)
-        sides.append(run(DEMO, policy, "release"))
+        print(f"==> policy {name}: {demo.load}", file=sys.stderr, flush=True)
+        sides.append(run(demo, policy, "release"))
     print(table(*sides))
     print("\nThe load checked its data. Guest speed varies from run to run: read the counts.")
 

@@ -15,12 +15,13 @@ class Result(TypedDict):
 
 
 def values(runs: list[Figures], name: str) -> list[float]:
-    return [run.get(name, 0) for run in runs]
+    return [run.get(name, 0) for run in runs] or [0]
 
 
 def with_derived(run: Figures) -> Figures:
     pages = run["migrated"] + run["reclaimed"]
-    return run | {"interrupts_per_1000_pages": 1000 * run["interrupts"] / pages if pages else 0}
+    rate = 1000 * run["interrupts"] / pages if pages else 0
+    return run | {"pages_moved": pages, "interrupts_per_1000_pages": rate}
 
 
 def spread(numbers: list[float]) -> str:
@@ -29,8 +30,28 @@ def spread(numbers: list[float]) -> str:
     return middle if low == high else f"{middle} ({low} to {high})"
 
 
+def change(before: list[float], after: list[float]) -> str:
+    return f"{median(after) / median(before) - 1:+.1%}" if median(before) else ""
+
+
+def summary(results: dict[str, Result]) -> list[str]:
+    lines = [
+        "| scenario | runs | stock | tlbhush | change | a page | pages moved |",
+        "| --- | --: | --: | --: | --: | --: | --: |",
+    ]
+    for name, result in results.items():
+        sides = [[with_derived(run) for run in runs] for runs in (result["stock"], result["tlbhush"])]
+        interrupts, rates, pages = (
+            [values(runs, figure) for runs in sides]
+            for figure in ("interrupts", "interrupts_per_1000_pages", "pages_moved")
+        )
+        cells = [*map(spread, interrupts), change(*interrupts), change(*rates), change(*pages)]
+        lines.append(f"| {name} | {len(sides[1])} | {' | '.join(cells)} |")
+    return lines
+
+
 def table(results: dict[str, Result]) -> str:
-    lines = []
+    lines = ["## Interrupts", "", *summary(results), ""]
     for name, result in results.items():
         stock = [with_derived(run) for run in result["stock"]]
         ours = [with_derived(run) for run in result["tlbhush"]]
@@ -39,8 +60,8 @@ def table(results: dict[str, Result]) -> str:
         for figure in dict.fromkeys(key for run in stock + ours for key in run):
             before, after = values(stock, figure), values(ours, figure)
             if any(before + after):
-                change = f"{median(after) / median(before) - 1:+.1%}" if median(before) else ""
-                lines.append(f"| {figure} | {spread(before)} | {spread(after)} | {change} |")
+                cells = figure, spread(before), spread(after), change(before, after)
+                lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     return "\n".join(lines)
 

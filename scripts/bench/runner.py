@@ -7,9 +7,12 @@ import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
 Figures = dict[str, float]
+# The causes that are migration, reclaim or scanning.
+PAGING = "compaction move_pages mbind numa_hint demotion deferred reclaim numa_scan thp".split()
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,12 @@ class Scenario:
     settings: dict[str, str] = field(default_factory=dict)
     prepare: str = ""
     clean: str = ""
-    policy: str = ""
-    """Module parameters."""
+    policy: str | None = ""
+    """Module parameters. None: no module."""
     baseline: str | None = None
-    """Module parameters for the other side. None: no module."""
+    """The same for the other side."""
+    probes: bool = True
+    """Whether to attribute the interrupts, which costs instructions."""
 
 
 def counts(path: Path) -> Figures:
@@ -37,16 +42,24 @@ def interrupts(path: Path) -> int:
     return sum(int(word) for word in path.read_text().split() if word.isdigit())
 
 
+def probed(sample: dict[str, Any]) -> Figures:
+    causes = sample["shootdowns"]["by_cause"]
+    return {
+        "probed": sample["shootdowns"]["total"],
+        "from_paging": sum(causes.get(cause, 0) for cause in PAGING),
+        "asleep_ms": sample["pages_migrated"]["stall"]["sum_ns"] / 1e6,
+    } | {f"cause.{name}": n for name, n in causes.items() if n}
+
+
 def read(job: Path) -> Figures:
     before, after = counts(job / "vmstat.before"), counts(job / "vmstat.after")
 
     def grown(*prefixes: str) -> float:
         return sum(after[name] - before[name] for name in after if name.startswith(prefixes))
 
-    shootdowns = json.loads((job / "stat.json").read_text())["shootdowns"]
+    policy = counts(job / "policy.stats")
     figures: Figures = {
         "interrupts": interrupts(job / "interrupts.after") - interrupts(job / "interrupts.before"),
-        "probed": shootdowns["total"],
         "migrated": grown("pgmigrate_success"),
         "promoted": grown("pgpromote_success"),
         "demoted": grown("pgdemote_"),
@@ -55,9 +68,11 @@ def read(job: Path) -> Figures:
         "refaults": grown("workingset_refault_"),
         "full_flushes": grown("nr_tlb_local_flush_all"),
         "huge_pages": grown("thp_collapse_alloc", "compact_success"),
+        "frames_held": policy["settled"] / policy["drains"] if policy.get("drains") else 0,
     }
-    figures |= {f"cause.{name}": n for name, n in shootdowns["by_cause"].items() if n}
-    figures |= {f"policy.{name}": n for name, n in counts(job / "policy.stats").items()}
+    if (job / "stat.json").exists():
+        figures |= probed(json.loads((job / "stat.json").read_text()))
+    figures |= {f"policy.{name}": n for name, n in policy.items()}
     for line in (job / "load.json").read_text().splitlines():
         figures |= json.loads(line)
     if (job / "misses").exists():
@@ -76,6 +91,8 @@ def run(scenario: Scenario, policy: str | None, kernel: str | None) -> Figures:
         (job / "clean").write_text(scenario.clean)
         if policy is not None:
             (job / "policy").write_text(policy)
+        if scenario.probes:
+            (job / "probes").touch()
         command = [str(TOP / "scripts/bench/measure"), folder]
         if kernel:
             vm = [str(TOP / "scripts/vm"), "--no-build", "--kernel", kernel]

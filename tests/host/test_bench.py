@@ -21,27 +21,30 @@ def output():
 
 
 def test_a_scenario_runs_in_fresh_guests(output):
-    argv = [*BENCH, "--tiny", "--repeat=1", "--baseline=release", "--output", output, "Move-Pages"]
+    argv = [*BENCH, "--repeat=1", "--baseline=release", "--output", output, "Move-Pages"]
     subprocess.run(argv, check=True)
     result = json.loads((output / "results.json").read_text())["scenarios"]["move-pages"]
     assert result["tlbhush"][0]["interrupts"] < result["stock"][0]["interrupts"] / 4
+    assert result["stock"][0]["cause.move_pages"] > 0.9 * result["stock"][0]["interrupts"]
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 
-def test_scenarios_run_on_the_machine_itself_and_leave_it_as_it_was(output):
+def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(output):
     state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
         cat /proc/swaps /proc/modules /proc/sys/kernel/numa_balancing; ls /sys/fs/cgroup
         cat /proc/sys/vm/watermark_scale_factor"""
     with Guest(topology="tiered", cpus=2, append="brd.rd_size=65536") as guest:
         before = guest.out(state)
-        options = f"--here --tiny --repeat=1 --no-plot --output {output} thp swap"
+        options = f"--here --tiny --full --repeat=1 --baseline=none --no-plot --output {output}"
         guest.run(f"/usr/bin/python3 -B {BENCH[1]} {options}", timeout=1200)
         assert guest.out(state) == before
     results = json.loads((output / "results.json").read_text())["scenarios"]
-    assert list(results) == ["thp", "swap"]
+    listed = subprocess.check_output([*BENCH, "--list"], text=True).splitlines()
+    assert list(results) == [line.split()[0] for line in listed]
+    assert results["swap"]["tlbhush"][0]["reclaimed"]
+    assert results["redis"]["tlbhush"][0]["p99_ms"]
     for name, result in results.items():
-        assert "policy.elided" in result["tlbhush"][0], name
-        assert "policy.elided" not in result["stock"][0], name
+        assert ("policy.elided" in result["tlbhush"][0]) == (name != "overhead-patch"), name
         assert f"## {name}\n" in (output / "results.md").read_text()
 
 

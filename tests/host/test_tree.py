@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """scripts/tree, on a kernel tree of two files."""
 
+import gzip
 import os
 import shutil
 import subprocess
@@ -93,3 +94,24 @@ def test_other_versions_are_refused(tmp_path, version, reason):
     run = checkout.tree("patched")
     assert run.returncode == 2
     assert reason in run.stderr
+
+
+def kernel_deb(checkout, config):
+    argv = [checkout.script.with_name("kernel-deb"), config]
+    run = subprocess.run(argv, env=checkout.env, capture_output=True, text=True)
+    assert run.returncode == 2
+    return run.stderr
+
+
+def test_kernel_deb_names_what_it_refuses(checkout, tmp_path):
+    config = tmp_path / "config"
+    assert "CONFIG=" in kernel_deb(checkout, "")
+    assert f"cannot read {config}" in kernel_deb(checkout, config)
+    config.write_text("CONFIG_ARM64=y\n")
+    assert "x86-64" in kernel_deb(checkout, config)
+
+    config.write_bytes(gzip.compress("\ufeff CONFIG_X86_64=y \r\n".encode()))
+    change_first_patch(checkout, "-stock", "-other")
+    assert "does not fit" in kernel_deb(checkout, config)
+    checkout.set_version("6.12.96")
+    assert "6.12.97" in kernel_deb(checkout, config)

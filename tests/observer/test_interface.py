@@ -126,3 +126,9 @@ def test_install_and_uninstall(tmp_path):
     assert (verified.returncode, "tlbhushd" in verified.stderr) == (0, False)
     rated = run("systemd-analyze", "security", "--offline=yes", "--threshold=30", tmp_path / unit)
     assert rated.returncode == 0, rated.stdout
+
+
+def test_the_program_the_package_and_the_changelog_have_one_version():
+    version = tool("tlbhush --version").stdout.split()[1]
+    assert (TOP / "debian/changelog").read_text().startswith(f"tlbhush ({version}) ")
+    assert re.search(r"^## (.*)", (TOP / "CHANGELOG.md").read_text(), re.M)[1] == version

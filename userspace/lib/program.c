@@ -9,7 +9,7 @@
 
 void program_init(void)
 {
-	argp_program_version = "tlbhush 0.1.0";
+	argp_program_version = "tlbhush 0.2.0";
 	argp_err_exit_status = EXIT_USAGE;
 	/* JSON, metrics and HTML are UTF-8 in every locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
