@@ -68,7 +68,7 @@ outside: test-deps guest-stock ## tests that others wrote, on stock and with the
 
 test-install: deb loads ## the packages and the README, on a clean Debian 12; PARTS= picks some
 	@scripts/deps install kernel-deb
-	@scripts/kernel-deb "$$(scripts/kernel release)/.config"
+	@scripts/kernel-deb "$$(scripts/kernel release)/.config" build/install
 	$(as_root) tests/install/run $(PARTS)
 
 configs: ## compile the series in other configurations

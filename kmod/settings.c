@@ -192,7 +192,7 @@ SETTING(causes, parse_causes, "Comma-separated causes to act on (default all)");
 SETTING(batch_pages, parse_batch_pages, "How far a batch may grow, 1-512 (default 512)");
 SETTING(defer_pages, parse_defer_pages, "Size of the quarantine (default and most: 0.1% of RAM)");
 SETTING(delay_ms, parse_delay_ms, "Longest wait of a flush, 0-10000 (default 4000)");
-SETTING(stall_ms, parse_stall_ms, "Longest wait of a task, 0-100 (default 10)");
+SETTING(stall_ms, parse_stall_ms, "How long a hint fault waits for a scan, 0-100 (default 10)");
 SETTING(delayed_remap, parse_switch, "0: remap before a hint fault moves a page");
 SETTING(batched_flush, parse_switch, "0: migration flushes for each page");
 SETTING(speculative_fault, parse_switch, "0: each page fault takes mmap_lock");

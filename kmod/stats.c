@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Per-CPU counters of the kernel's tlbhush tracepoints, shown in stats/. */
+/* Counts the kernel's tlbhush tracepoints for stats/, and passes them on to the policy. */
 #include <linux/kobject.h>
 #include <linux/percpu.h>
 #include <trace/events/tlbhush.h>

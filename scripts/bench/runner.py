@@ -11,8 +11,8 @@ from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
 Figures = dict[str, float]
-# The causes that are migration, reclaim or scanning.
-PAGING = "compaction move_pages mbind numa_hint demotion deferred reclaim numa_scan thp".split()
+# The causes of migration, reclaim and scanning that the scenarios have.
+PAGING = {"compaction", "move_pages", "numa_hint", "demotion", "deferred", "reclaim", "numa_scan"}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""scripts/tree, on a kernel tree of two files."""
+"""The scripts that take a kernel tree, on one of two files."""
 
 import gzip
 import os

@@ -105,7 +105,7 @@ def test_alert_rules():
 
 def test_install_and_uninstall(tmp_path):
     def make(target, *variables):
-        run("make", "-C", TOP / "userspace", target, *variables, check=True)
+        run("make", "-C", TOP, target, *variables, check=True)
 
     def files():
         return [path for path in tmp_path.rglob("*") if path.is_symlink() or path.is_file()]
@@ -113,7 +113,7 @@ def test_install_and_uninstall(tmp_path):
     staged = f"DESTDIR={tmp_path}/a stage", "PREFIX=/usr"
     make("install", *staged)
     usr = tmp_path / "a stage/usr"
-    for program in "tlbhush", *PROGRAMS:
+    for program in "tlbhush", "tlbhush-selftest", *PROGRAMS:
         assert run(usr / "sbin" / program, "--help").returncode == 0
         assert (usr / f"share/man/man8/{program}.8").exists()
     unit = "lib/systemd/system/tlbhushd.service"

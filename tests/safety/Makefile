@@ -3,8 +3,6 @@
 
 # Kernels to build the test policies for. One test needs them on release too.
 FLAVOURS ?= debug
-# A folder with each flavour's build directory, to use as it is.
-KERNEL_BUILDS ?=
 
 top := $(abspath ../..)
 out := $(top)/build/safety
@@ -35,7 +33,7 @@ $(top)/build/bin/safety-%: %.c $(wildcard *.h) ../loads/load.h | packages
 $(policies): policies-%:
 	@mkdir -p $(out)/$*
 	@ln -sf $(CURDIR)/chaos/* $(out)/$*
-	@kernel=$(if $(KERNEL_BUILDS),$(KERNEL_BUILDS)/$*,$$($(top)/scripts/kernel $*)) && \
+	@kernel=$$($(top)/scripts/kernel $*) && \
 		env -u MAKEFLAGS -u MAKELEVEL -u CFLAGS make -sC "$$kernel" M=$(out)/$* \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 

@@ -153,15 +153,17 @@ static int compare_run(struct arguments *arguments)
 {
 	struct comparison comparison = {};
 	struct collector *collector;
-	const char *enabled;
+	json_object *files;
 	FILE *out;
 
 	if (!arguments->words)
 		errx(EXIT_USAGE, "compare needs a command to run: tlbhush compare -- COMMAND");
-	enabled = tree_string(policy_require(), "enabled");
+	files = policy_require();
+	if (tree_int(files, "dry_run"))
+		errx(1, "a dry run saves nothing to compare: run \"tlbhush policy dry_run=off\"");
 	collector = collector_start(&arguments->settings);
 	out = output_open(arguments->output);
-	restore_at_exit(enabled);
+	restore_at_exit(tree_string(files, "enabled"));
 
 	/* Off, on, on, off: a steady drift then favours neither side. */
 	for (int run = 0; run < 2 * arguments->rounds; run++)

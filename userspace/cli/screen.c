@@ -99,6 +99,7 @@ static void draw_summary(const struct view *view, const struct panel *panel)
 	    slowest(view, "shootdowns.wait").s, slowest(view, "shootdowns.handler").s,
 	    slowest(view, "pages_migrated.stall").s,
 	    !tree_get(view->sample, "policy") ? "absent" :
+	    !strcmp(tree_string(view->sample, "policy.status"), "dry-run") ? "dry-run" :
 	    tree_int(view->sample, "policy.enabled") ? "on" : "off",
 	    rate_at(view, "policy.stats.elided").s);
 }

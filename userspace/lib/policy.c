@@ -92,6 +92,7 @@ json_object *policy_sample(struct policy_watch *watch)
 	policy = json_object_new_object();
 	json_object_object_add(policy, "enabled",
 			       json_object_new_boolean(tree_int(files, "enabled")));
+	tree_set_string(policy, "status", tree_string(files, "status"));
 	stats = tree_child(policy, "stats");
 	tree_for_each(file, files) {
 		const char *name = member_key(file);

@@ -27,12 +27,14 @@ $(program): $(objects) ../../$(lib)
 	$(call say,LD)
 	@$(CC) $(LDFLAGS) -pthread -o $@ $^ $(shell pkg-config --libs json-c numa) -lm
 
+root = $(DESTDIR)$(PREFIX)
+
 install: $(program)
-	install -Dm755 -t $(DESTDIR)$(PREFIX)/sbin $(program)
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 tlbhush-selftest.8
+	@install -Dm755 -t "$(root)/sbin" $(program)
+	@install -Dm644 -t "$(root)/share/man/man8" tlbhush-selftest.8
 
 uninstall:
-	rm -f $(addprefix $(DESTDIR)$(PREFIX)/,sbin/tlbhush-selftest share/man/man8/tlbhush-selftest.8)
+	@rm -f "$(root)/sbin/tlbhush-selftest" "$(root)/share/man/man8/tlbhush-selftest.8"
 
 -include $(objects:.o=.d)
 
