@@ -47,6 +47,8 @@ class Guest:
 
     def run(self, script, check=True, timeout=300):
         """Runs a bash script (-e, pipefail) as root in the checkout."""
+        if self.vm.poll() is not None:
+            raise GuestDied(self._ending())
         print(timeout, base64.b64encode(script.encode()).decode(), file=self.vm.stdin, flush=True)
         status, *streams = self._reply(timeout + 60)
         out, err = (base64.b64decode(s).decode(errors="surrogateescape") for s in streams)

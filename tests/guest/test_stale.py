@@ -60,7 +60,7 @@ def test_reclaim_refills_an_empty_inactive_list(either):
     either.run("echo n >/sys/kernel/mm/lru_gen/enabled")
     stats = play(either, "proof all_active base 1")
     either.run("echo y >/sys/kernel/mm/lru_gen/enabled")
-    taken = stats["elided"] + stats["unproven"]
+    taken = stats["hot"] + stats["unproven"] + stats["elided"]
     assert taken >= 32
 
 

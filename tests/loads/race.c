@@ -269,9 +269,18 @@ static void age_beside_flush(const char *window, void (*first)(void), void (*sec
 	check_count();
 }
 
+static void flush_and_await_refill(void)
+{
+	_Atomic uint64_t *counter = (_Atomic uint64_t *)page;
+
+	flush_by_reclaim();
+	for (uint64_t count = *counter; *counter == count;)
+		;
+}
+
 static void flushed_while_ageing(void)
 {
-	age_beside_flush("pause-age", age_page, flush_by_reclaim);
+	age_beside_flush("pause-age", age_page, flush_and_await_refill);
 }
 
 static void aged_while_flushing(void)
