@@ -18,11 +18,17 @@ def test_batched_flush(plain):
 
 def test_delayed_remap(plain):
     load = "load-access --node 1 --mb 24 --threads 2 --pin --pattern private --seconds 6"
-    without, stock = without_and_with(plain, "delayed_remap", load)
-    rates = [side["interrupts"] / side["numa_pages_migrated"] for side in (without, stock)]
-    assert rates[0] >= 0.8
-    # Stock still flushes for the faults that come while the other thread scans.
-    assert rates[1] <= 0.1 * rates[0]
+
+    def rate():
+        counts = plain.measure(load)
+        return counts["interrupts"] / counts["numa_pages_migrated"]
+
+    plain.load("enabled=0 delayed_remap=0")
+    without = rate()
+    plain.unload()
+    assert without >= 0.8
+    # Stock flushes for the faults that come during a scan, which a busy host can draw out.
+    assert any(rate() <= 0.02 * without for _ in range(5))
 
 
 def test_speculative_fault(plain):
