@@ -40,7 +40,9 @@ def summary(results: dict[str, Result]) -> list[str]:
         "| --- | --: | --: | --: | --: | --: | --: |",
     ]
     for name, result in results.items():
-        sides = [[with_derived(run) for run in runs] for runs in (result["stock"], result["tlbhush"])]
+        sides = [
+            [with_derived(run) for run in runs] for runs in (result["stock"], result["tlbhush"])
+        ]
         interrupts, rates, pages = (
             [values(runs, figure) for runs in sides]
             for figure in ("interrupts", "interrupts_per_1000_pages", "pages_moved")

@@ -55,6 +55,11 @@ def test_reclaim_flushes_early_for_discarded_pages(either):
     assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
 
 
+def test_reclaim_flushes_before_it_unlocks_a_dirty_page(either):
+    """The first flush proves the rest of the 32 pages."""
+    assert play(either, "proof kept_by_reclaim base 1")["elided"] >= 24
+
+
 def test_reclaim_refills_an_empty_inactive_list(either):
     """Otherwise it finds nothing to take, and a cgroup at its limit is killed."""
     either.run("echo n >/sys/kernel/mm/lru_gen/enabled")

@@ -147,6 +147,17 @@ static void discarded_by_reclaim(void)
 	expect(remote_load(pages), 0);
 }
 
+/* A page that reclaim maps again is unlocked, and dirty, so its flush cannot wait at all. */
+static void kept_by_reclaim(void)
+{
+	char *pages = memset(map_anon(32 * PAGE), 1, 32 * PAGE);
+
+	must(madvise(pages, 32 * PAGE, MADV_FREE));
+	memset(pages, 2, 32 * PAGE);
+	must(madvise(pages, 32 * PAGE, MADV_PAGEOUT));
+	check_loads_and_stores(pages);
+}
+
 /* The cgroup's cached statistics show an inactive list that has since been emptied. */
 static void all_active(void)
 {
@@ -244,6 +255,7 @@ int main(int argc, char **argv)
 		{ "wrapped", wrapped }, { "inherited", inherited },
 		{ "notified", notified }, { "scanned_for_device", scanned_for_device },
 		{ "discarded_by_reclaim", discarded_by_reclaim }, { "all_active", all_active },
+		{ "kept_by_reclaim", kept_by_reclaim },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

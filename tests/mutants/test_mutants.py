@@ -55,6 +55,7 @@ BY_COUNT = {
     "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
     "inactive_runs_dry": (stale.test_reclaim_refills_an_empty_inactive_list,),
     "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
+    "kept_page_waits": (stale.test_reclaim_flushes_before_it_unlocks_a_dirty_page,),
     "defer_any_cause": (stale.test_a_caller_that_wants_the_frame_gets_it,),
     "poison_ignores_held": (DEFER, "frame_poisoned", "pressure"),
     "no_neighbour_tags": (stale.test_entries_that_nothing_ages_earn_proof,),

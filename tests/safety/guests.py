@@ -6,7 +6,6 @@ import json
 import re
 from contextlib import contextmanager
 
-from machine import GuestDied
 from policy import SYSFS, PolicyGuest
 
 # These sizes put nearly all of each node's movable zone in whole 128 MB blocks
@@ -19,21 +18,6 @@ PASSED, WRONG, TROUBLE, INCONCLUSIVE = range(4)
 # Frames that may be in a CPU's batch, on their way to an LRU list, when they are counted.
 STRAY_FRAMES = 64
 LRUS = {"mglru": "y", "classic": "n"}
-
-
-def despite_the_emulator(play, *arguments):
-    """QEMU 7.2 can keep running the int3 of a static branch after the kernel has patched it away.
-
-    The oops then shows no int3 (cc) before the instruction pointer. `play`,
-    which boots its own guest, is then called again.
-    """
-    while True:
-        try:
-            return play(*arguments)
-        except GuestDied as death:
-            if not re.search(r"Oops: int3(?:.*\n){1,6}?.*Code: .* (?:0f|66|e9|eb) <", str(death)):
-                raise
-            print("the emulator ran an int3 that was no longer there; booting again")
 
 
 class TortureGuest(PolicyGuest):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from policy import SYSFS
-from safety.guests import STRAY_FRAMES, TortureGuest, despite_the_emulator, until
+from safety.guests import STRAY_FRAMES, until
 
 PAGES = 128
 DEBTOR = f"safety-debtor {PAGES}"
@@ -42,51 +42,25 @@ def guest(sockets, missing_at_first):
     assert sockets.missing_frames() - missing_at_first <= STRAY_FRAMES
 
 
-@pytest.fixture(scope="module")
-def spare():
-    """Flipping a static key beside a busy CPU can cost these tests their guest."""
-    guests = []
-
-    def attempt(play):
-        if not guests or guests[-1].vm.poll() is not None:
-            guests.append(TortureGuest())
-        guest = guests[-1]
-        missing = guest.missing_frames()
-        play(guest)
-        guest.unload()
-        assert guest.missing_frames() - missing <= STRAY_FRAMES
-
-    yield lambda play: despite_the_emulator(attempt, play)
-    with guests[-1]:
-        pass
+def test_loads_and_settings_race_migration_and_unloading_pays_every_debt(guest):
+    writes, trials = guest.cycle(12, seed=4)
+    assert writes and trials
+    with guest.background(DEBTOR):
+        guest.wait_until("[ $(safety-cycle /run/tlbhush.ko 5) -gt 0 ]")
 
 
-def test_loads_and_settings_race_migration_and_unloading_pays_every_debt(spare):
-    @spare
-    def _(guest):
-        writes, trials = guest.cycle(12, seed=4)
-        assert writes and trials
-        with guest.background(DEBTOR):
-            guest.wait_until("[ $(safety-cycle /run/tlbhush.ko 5) -gt 0 ]")
+def test_switching_off_pays_every_debt(guest):
+    guest.load("delay_ms=10000")
+    with guest.background(DEBTOR):
+        guest.run(f"{until(IN_DEBT)}; echo 0 >{SYSFS}/enabled; {until(NOTHING_HELD)}")
+    assert guest.stats()["settled_off"]
 
 
-def test_switching_off_pays_every_debt(spare):
-    @spare
-    def _(guest):
-        guest.load("delay_ms=10000")
-        with guest.background(DEBTOR):
-            guest.run(f"{until(IN_DEBT)}; echo 0 >{SYSFS}/enabled; {until(NOTHING_HELD)}")
-        assert guest.stats()["settled_off"]
-
-
-def test_a_load_that_fails_leaves_nothing(spare):
+def test_a_load_that_fails_leaves_nothing(guest):
     """Fails each allocation of the load in turn, and unloads whenever it got through."""
-
-    @spare
-    def _(guest):
-        with guest.background(DEBTOR):
-            failed = int(guest.out("safety-starve /run/tlbhush.ko"))
-        assert failed >= 10
+    with guest.background(DEBTOR):
+        failed = int(guest.out("safety-starve /run/tlbhush.ko"))
+    assert failed >= 10
 
 
 def test_cpu_hotplug(guest):
