@@ -5,11 +5,14 @@ import argparse
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import report
 import scenarios
-from runner import TOP, Scenario, run
+from runner import TOP, Figures, Scenario, run
+
+TIMES = {"accesses_per_s", "worst_stall_ms", "p99_ms", "asleep_ms", "policy.sleep_ns"}
 
 
 def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
@@ -18,6 +21,9 @@ def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
     parser.add_argument("--full", action="store_true", help="also vary one factor at a time")
     parser.add_argument("--list", action="store_true", help="name the scenarios, and stop")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each side (3)")
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="guests at once (1); more give no times"
+    )
     parser.add_argument("--tiny", action="store_true", help="run too briefly to mean anything")
     parser.add_argument("--here", action="store_true", help="run on this machine, as root")
     parser.add_argument(
@@ -33,12 +39,30 @@ def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
     known = scenarios.Catalogue(args.tiny).all()
     if unknown := [name for name in args.names if name not in known]:
         parser.error(f"no such scenario: {', '.join(unknown)}; --list names them")
-    if args.repeat < 1:
-        parser.error("--repeat must be at least 1")
+    if min(args.repeat, args.jobs) < 1:
+        parser.error("--repeat and --jobs must be at least 1")
+    if args.here and args.jobs > 1:
+        parser.error("--here runs one load at a time")
     if args.here and os.geteuid():
         parser.error("--here needs root")
     names = args.names or (known if args.full or args.list else scenarios.DEFAULT_SET)
     return args, [known[name] for name in names]
+
+
+def compare(s: Scenario, args: argparse.Namespace) -> report.Result:
+    def side(policy: str | None, kernel: str | None) -> Figures:
+        figures = run(s, policy, kernel)
+        return {k: v for k, v in figures.items() if args.jobs == 1 or k not in TIMES}
+
+    result: report.Result = {"target": s.target, "stock": [], "tlbhush": []}
+    ours = None if args.here else "release"
+    theirs = ours if args.here or s.baseline is not None else args.baseline
+    for repeat in range(args.repeat):
+        print(f"==> {s.name}, run {repeat + 1} of {args.repeat}", file=sys.stderr, flush=True)
+        if args.baseline != "none":
+            result["stock"].append(side(s.baseline, theirs))
+        result["tlbhush"].append(side(s.policy, ours))
+    return result
 
 
 def main() -> None:
@@ -48,18 +72,12 @@ def main() -> None:
         return
     args.output.mkdir(parents=True, exist_ok=True)
     results: dict[str, report.Result] = {}
-    for s in chosen:
-        result = results[s.name] = {"target": s.target, "stock": [], "tlbhush": []}
-        ours = None if args.here else "release"
-        theirs = ours if args.here or s.baseline is not None else args.baseline
-        for repeat in range(args.repeat):
-            print(f"==> {s.name}, run {repeat + 1} of {args.repeat}", file=sys.stderr, flush=True)
-            if args.baseline != "none":
-                result["stock"].append(run(s, s.baseline, theirs))
-            result["tlbhush"].append(run(s, s.policy, ours))
-        # After each scenario, so that an interrupted benchmark keeps what it has.
-        document = {"guest": not args.here, "baseline": args.baseline, "scenarios": results}
-        (args.output / "results.json").write_text(json.dumps(document, indent=1))
+    document = {"guest": not args.here, "baseline": args.baseline, "scenarios": results}
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for s, result in zip(chosen, pool.map(lambda s: compare(s, args), chosen), strict=True):
+            results[s.name] = result
+            # After each scenario, so that an interrupted benchmark keeps what it has.
+            (args.output / "results.json").write_text(json.dumps(document, indent=1))
     (args.output / "results.md").write_text(report.table(results))
     title = "On this machine" if args.here else "In a guest"
     if not args.no_plot:

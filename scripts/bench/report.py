@@ -7,6 +7,12 @@ from typing import TypedDict
 
 from runner import Figures
 
+# What shows whether fewer interrupts were paid for in some other way.
+BESIDE = {
+    "Work": ["promoted", "demoted", "refaults", "full_flushes", "frames_held"],
+    "Speed": ["accesses_per_s", "worst_stall_ms", "local_share"],
+}
+
 
 class Result(TypedDict):
     target: str
@@ -52,8 +58,20 @@ def summary(results: dict[str, Result]) -> list[str]:
     return lines
 
 
+def side_by_side(results: dict[str, Result], figures: list[str]) -> list[str]:
+    def cell(result: Result, figure: str) -> str:
+        sides = [values(result["stock"], figure), values(result["tlbhush"], figure)]
+        return " → ".join(map(spread, sides)) if any(map(any, sides)) else ""
+
+    rows = [[name, *(cell(result, f) for f in figures)] for name, result in results.items()]
+    head = [["scenario", *figures], ["---", *["--:"] * len(figures)]]
+    return [f"| {' | '.join(row)} |" for row in head + [row for row in rows if any(row[1:])]]
+
+
 def table(results: dict[str, Result]) -> str:
     lines = ["## Interrupts", "", *summary(results), ""]
+    for title, figures in BESIDE.items():
+        lines += [f"## {title}, stock → tlbhush", "", *side_by_side(results, figures), ""]
     for name, result in results.items():
         stock = [with_derived(run) for run in result["stock"]]
         ours = [with_derived(run) for run in result["tlbhush"]]

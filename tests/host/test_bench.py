@@ -49,7 +49,12 @@ def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(outpu
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"), [(["slid"], "no such scenario: slid"), (["--repeat=0"], "at least 1")]
+    ("arguments", "message"),
+    [
+        (["slid"], "no such scenario: slid"),
+        (["--repeat=0"], "at least 1"),
+        (["--here", "--jobs=2"], "one load at a time"),
+    ],
 )
 def test_bad_arguments_are_named(arguments, message):
     run = subprocess.run([*BENCH, *arguments], capture_output=True, text=True)
