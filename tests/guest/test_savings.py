@@ -96,7 +96,7 @@ def test_hint_faults_share_the_scanners_one_flush(plain, thp):
 
 
 def test_decisions_and_hint_faults_are_traced(plain):
-    plain.load()
+    plain.load("delay_ms=1000")
     trace = plain.out(f"""
         cd {TRACING}; : >trace
         echo tlbhush:'*' migrate:mm_numa_hint_fault >set_event

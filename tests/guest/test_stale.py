@@ -56,8 +56,7 @@ def test_reclaim_flushes_early_for_discarded_pages(either):
 
 
 def test_reclaim_flushes_before_it_unlocks_a_dirty_page(either):
-    """The first flush proves the rest of the 32 pages."""
-    assert play(either, "proof kept_by_reclaim base 1")["elided"] >= 24
+    assert play(either, "proof kept_by_reclaim base 1")["flushes_batch"] >= 32
 
 
 def test_reclaim_refills_an_empty_inactive_list(either):
@@ -109,7 +108,7 @@ def test_the_scanners_flush_comes_before_anyone_relies_on_it(either, scenario, k
 def test_a_deferred_flush_comes_before_the_page_can_change(either, scenario, settled_by):
     stats = play(either, f"defer {scenario} {ROUNDS}")
     assert stats["deferred"] >= ROUNDS
-    assert stats[f"flushes_{settled_by}"] >= ROUNDS
+    assert stats[f"flushes_{settled_by}"] >= ROUNDS, +stats
 
 
 def test_a_caller_that_wants_the_frame_gets_it(either):

@@ -58,6 +58,7 @@ def test_switching_off_pays_every_debt(guest):
 
 def test_a_load_that_fails_leaves_nothing(guest):
     """Fails each allocation of the load in turn, and unloads whenever it got through."""
+    guest.run("cd /sys/kernel/debug/failslab; echo 0 >verbose; echo N >ignore-gfp-wait")
     with guest.background(DEBTOR):
         failed = int(guest.out("safety-starve /run/tlbhush.ko"))
     assert failed >= 10
