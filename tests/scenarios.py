@@ -25,6 +25,8 @@ def boot(kernel, *append):
 def play(guest, command):
     """Gives what the module counted meanwhile."""
     stats = f"(cd {SYSFS}/stats; grep . *)"
-    out = guest.out(f"{stats}; echo; cd /run/disk; load-{command}; {stats}", timeout=120)
+    # The kernel writes to a preempted thread's rseq area, and that write would pay a debt.
+    load = f"GLIBC_TUNABLES=glibc.pthread.rseq=0 load-{command}"
+    out = guest.out(f"{stats}; echo; cd /run/disk; {load}; {stats}", timeout=120)
     before, after = out.split("\n\n")
     return table(after, ":") - table(before, ":")

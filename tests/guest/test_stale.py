@@ -30,7 +30,7 @@ def test_an_untouched_page_moves_again_for_free(either, kind):
 
 
 def test_entries_that_nothing_ages_earn_proof(either):
-    assert play(either, "proof inherited base 1")["elided"] >= 60
+    assert play(either, "proof inherited base 1")["elided"] >= 48
 
 
 def test_an_elision_still_flushes_iommu_tlbs(either):

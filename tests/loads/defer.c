@@ -271,7 +271,9 @@ static void swapped(void)
 	charge_lone(false);
 	write_protect_all();
 	cache_and_move(page);
-	reclaim_lone();
+	/* What earlier scenarios have left in the cgroup may go first. */
+	for (int tries = 0; tries < 10 && !is_swapped(page); tries++)
+		reclaim_lone();
 	*page = NEW;
 	expect(remote_load(page), NEW);
 }

@@ -65,13 +65,16 @@ static inline void check_loads_and_stores(void *page)
 	expect(kernel_load(page), 0x570e);
 }
 
-static inline uint64_t frame_of(void *page)
+static inline uint64_t pagemap(void *page)
 {
 	uint64_t entry;
 
 	must(pread(must(open("/proc/self/pagemap", O_RDONLY)), &entry, 8, (uintptr_t)page / PAGE * 8));
-	return entry & ((1UL << 55) - 1);
+	return entry;
 }
+
+#define frame_of(page)		(pagemap(page) & ((1UL << 55) - 1))
+#define is_swapped(page)	(pagemap(page) >> 62 & 1)
 
 /* Clears every Accessed bit, and flushes nothing. */
 static inline void age(void)
