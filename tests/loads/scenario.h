@@ -65,7 +65,7 @@ static inline void check_loads_and_stores(void *page)
 	expect(kernel_load(page), 0x570e);
 }
 
-static inline uint64_t pagemap(void *page)
+static inline uint64_t entry_of(void *page)
 {
 	uint64_t entry;
 
@@ -73,8 +73,8 @@ static inline uint64_t pagemap(void *page)
 	return entry;
 }
 
-#define frame_of(page)		(pagemap(page) & ((1UL << 55) - 1))
-#define is_swapped(page)	(pagemap(page) >> 62 & 1)
+#define frame_of(page)		(entry_of(page) & ((1UL << 55) - 1))
+#define is_swapped(page)	(entry_of(page) >> 62 & 1)
 
 /* Clears every Accessed bit, and flushes nothing. */
 static inline void age(void)
