@@ -33,7 +33,8 @@ def run(guest, command):
         program = f"{WITHOUT_BALANCING}; {program}"
     result = guest.run(f"cd /run/disk; {program} 2>&1", check=False, timeout=900)
     text = result.stdout.replace("unsuccessful", "failed")
-    passed = Counter("".join(groups) for groups in PASSED.findall(text))
+    # Some cases put a measurement in their name.
+    passed = Counter(re.sub(r"\d+", "#", "".join(groups)) for groups in PASSED.findall(text))
     if result.returncode == 0:
         passed[EXIT] = 1
     return passed, result.stdout
