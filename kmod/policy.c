@@ -72,8 +72,9 @@ static unsigned int plan_flush(struct mm_struct *mm, int cause)
 	 */
 	if (cause != MR_MEMORY_FAILURE && get_mm_rss(mm) >= PROOF_MIN_PAGES)
 		plan |= TLBHUSH_PROVE;
-	/* Where reclaim keeps flushing, the pages to come are probably untagged too. */
-	if (hush_get(elide) && is_reclaim(cause) && hush_current.flushed >= SWEEP_COST)
+	/* Where the flushes go on, the pages to come are probably untagged too. */
+	if (hush_get(elide) && (is_reclaim(cause) || cause == MR_COMPACTION) &&
+	    hush_current.flushed >= SWEEP_COST)
 		plan |= TLBHUSH_SWEEP;
 	return plan;
 }

@@ -55,8 +55,34 @@ def test_reclaim_flushes_early_for_discarded_pages(either):
     assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
 
 
-def test_reclaim_flushes_before_it_unlocks_a_dirty_page(either):
-    assert play(either, "proof kept_by_reclaim base 1")["flushes_batch"] >= 32
+@pytest.mark.parametrize("scenario", ["kept_by_reclaim", "dropped_by_reclaim"])
+def test_reclaim_flushes_before_it_unlocks_a_dirty_page(either, scenario):
+    assert play(either, f"proof {scenario} base 1")["flushes_batch"] >= 32
+
+
+def test_reclaim_flushes_before_it_leaves_a_page_half_unmapped(either):
+    stats = play(either, "proof left_by_reclaim base 1")
+    assert stats["left"] > 30
+    assert stats["flushes_batch"] >= stats["left"]
+
+
+def test_reclaim_without_a_plan_flushes_before_it_writes(either):
+    either.set("causes", "none")
+    try:
+        stats = play(either, f"proof aged_reclaimed base {ROUNDS}")
+    finally:
+        either.set("causes", "all")
+    assert stats["unproven"] >= ROUNDS
+    assert stats["flushes_batch"] == 0
+
+
+def test_reclaim_holds_no_locks_across_a_discard(either):
+    """A shared flush keeps the whole list locked."""
+    assert play(either, "proof hot_reclaimed base 1")["flushes_batch"] <= 2
+    either.run("swapoff /dev/ram0; swapon --discard=pages /dev/ram0")
+    stats = play(either, "proof hot_reclaimed base 1")
+    either.run("swapoff /dev/ram0; swapon /dev/ram0")
+    assert stats["flushes_batch"] >= 32
 
 
 def test_reclaim_refills_an_empty_inactive_list(either):
@@ -109,7 +135,7 @@ def test_a_deferred_flush_comes_before_the_page_can_change(either, scenario, set
     # Each try checks the data. One in which something else paid the debt first shows nothing.
     for _ in range(3):
         stats = play(either, f"defer {scenario} {ROUNDS}")
-        if stats[f"flushes_{settled_by}"] >= ROUNDS:
+        if min(stats["deferred"], stats[f"flushes_{settled_by}"]) >= ROUNDS:
             break
     assert stats["deferred"] >= ROUNDS
     assert stats[f"flushes_{settled_by}"] >= ROUNDS, +stats

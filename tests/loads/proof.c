@@ -158,6 +158,39 @@ static void kept_by_reclaim(void)
 	check_loads_and_stores(pages);
 }
 
+/* A droppable page is discarded although dirty, and no lock holds back the next fault. */
+static void dropped_by_reclaim(void)
+{
+	char *pages = (char *)must(mmap(NULL, 32 * PAGE, RW, DROPPABLE | MAP_ANONYMOUS, -1, 0));
+
+	memset(pages, 1, 32 * PAGE);
+	must(madvise(pages, 32 * PAGE, MADV_PAGEOUT));
+	expect(remote_load(pages), 0);
+}
+
+/*
+ * Reclaim clears one mapping of a dirty page, and then leaves the page for the
+ * sake of another. It does not age the mappings of a process outside the cgroup.
+ */
+static void left_by_reclaim(void)
+{
+	int fd = must(memfd_create("left", 0));
+	char *cleared, *spared;
+
+	must(ftruncate(fd, HUGE));
+	cleared = (char *)must(mmap(NULL, HUGE, RW, MAP_SHARED, fd, 0));
+	spared = (char *)must(mmap(NULL, HUGE, RW, MAP_SHARED, fd, 0));
+	charge_lone(true);
+	memset(spared, 1, HUGE);
+	charge_lone(false);
+	age();
+	buy_proof();
+	memset(spared, 2, HUGE);
+	memset(cleared, 3, HUGE);
+	reclaim_lone();
+	check_loads_and_stores(cleared);
+}
+
 /* The cgroup's cached statistics show an inactive list that has since been emptied. */
 static void all_active(void)
 {
@@ -211,6 +244,12 @@ static void page_out_and_check(char *page)
 	check_loads_and_stores(page);
 }
 
+static void hot_reclaimed(void)
+{
+	size = 32 * PAGE;
+	page_out_and_check(memset(map_anon(size), 1, size));
+}
+
 static void aged_reclaimed(void)
 {
 	char *page = cached_page();
@@ -255,7 +294,8 @@ int main(int argc, char **argv)
 		{ "wrapped", wrapped }, { "inherited", inherited },
 		{ "notified", notified }, { "scanned_for_device", scanned_for_device },
 		{ "discarded_by_reclaim", discarded_by_reclaim }, { "all_active", all_active },
-		{ "kept_by_reclaim", kept_by_reclaim },
+		{ "kept_by_reclaim", kept_by_reclaim }, { "left_by_reclaim", left_by_reclaim },
+		{ "dropped_by_reclaim", dropped_by_reclaim }, { "hot_reclaimed", hot_reclaimed },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

@@ -16,6 +16,7 @@
 #define SYSFS		"/sys/kernel/mm/tlbhush/"
 #define CGROUPS		"/sys/fs/cgroup/"
 /* Newer than Debian 12's headers. */
+#define DROPPABLE		0x08
 #define UFFD_WP_ASYNC		(1 << 15)
 #define UFFD_MOVE_FEATURE	(1 << 16)
 #define UFFD_MOVE		_IOWR(UFFDIO, 5, struct uffd_move)

@@ -13,6 +13,7 @@ PROOF = stale.test_a_clear_accessed_bit_alone_is_no_proof
 DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
 FILE = stale.test_a_file_that_can_change_is_never_deferred
 SCAN = stale.test_the_scanners_flush_comes_before_anyone_relies_on_it
+UNLOCK = stale.test_reclaim_flushes_before_it_unlocks_a_dirty_page
 RACE = stale.test_a_window_before_a_flush_is_safe
 
 MUTANTS = {
@@ -31,6 +32,7 @@ MUTANTS = {
     "running_flush_counts": (RACE, "aged_while_flushing", "unproven"),
     "zap_ignores_batch": (RACE, "discarded_in_batch", "hot"),
     "unflushed_is_unlocked": (RACE, "taken_during_reclaim", "hot"),
+    "stock_batch_waits": (stale.test_reclaim_without_a_plan_flushes_before_it_writes,),
     "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
     "defer_while_pending": (RACE, "uffd_protected", "hot"),
     "defer_while_forking": (RACE, "forked", "hot"),
@@ -55,7 +57,10 @@ BY_COUNT = {
     "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
     "inactive_runs_dry": (stale.test_reclaim_refills_an_empty_inactive_list,),
     "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
-    "kept_page_waits": (stale.test_reclaim_flushes_before_it_unlocks_a_dirty_page,),
+    "kept_page_waits": (UNLOCK, "kept_by_reclaim"),
+    "dropped_page_waits": (UNLOCK, "dropped_by_reclaim"),
+    "left_page_waits": (stale.test_reclaim_flushes_before_it_leaves_a_page_half_unmapped,),
+    "locked_across_discard": (stale.test_reclaim_holds_no_locks_across_a_discard,),
     "defer_any_cause": (stale.test_a_caller_that_wants_the_frame_gets_it,),
     "poison_ignores_held": (DEFER, "frame_poisoned", "pressure"),
     "no_neighbour_tags": (stale.test_entries_that_nothing_ages_earn_proof,),
