@@ -28,7 +28,12 @@ demo: guest-release ## a tiered-memory load with the policy off and on
 	@$(venv)/python scripts/bench/demo.py
 
 test: test-deps lint unit ## linters, unit tests and guest tests; TESTS= picks some
-	$(venv)/pytest $(or $(TESTS),$(quick_tests))
+ifdef TESTS
+	$(venv)/pytest $(TESTS)
+else
+	$(venv)/pytest -m one_core -n 2 --dist loadfile $(quick_tests)
+	$(venv)/pytest -m 'not one_core' $(quick_tests)
+endif
 
 tools: ## the probes, the daemon and the command line, with no kernel build
 	@scripts/deps tools

@@ -13,7 +13,7 @@
 
 /* The second argument of the patch's tlbhush_flush_mm(). */
 #define WHY_SCAN	2
-#define WHY_SETTLE	3
+#define WHY_WRITE	3
 
 struct migration {
 	__u64 start_ns;
@@ -200,6 +200,6 @@ int BPF_KPROBE(policy_begin, struct mm_struct *mm, int why)
 		return 0;
 	state = make_state();
 	if (state)
-		state->policy = why >= WHY_SETTLE ? CAUSE_DEFERRED : CAUSE_NUMA_SCAN;
+		state->policy = why >= WHY_WRITE ? CAUSE_DEFERRED : CAUSE_NUMA_SCAN;
 	return 0;
 }

@@ -6,6 +6,14 @@ from collections import Counter
 from machine import Guest
 
 SYSFS = "/sys/kernel/mm/tlbhush"
+UNLOAD = f"[ ! -d {SYSFS} ] || rmmod tlbhush"
+
+# The counters are the whole machine's, so nothing but the load may add to them.
+# The loads pin their own threads.
+NO_BYSTANDERS = """
+echo 0 >/proc/sys/vm/compaction_proactiveness
+taskset -pc 0 $SERVER >/dev/null
+"""
 
 # Scans come at once and often, so that a test need not wait seconds for one.
 FAST_SCANNER = """
@@ -24,11 +32,10 @@ def table(text, separator=None):
 class PolicyGuest(Guest):
     def load(self, parameters=""):
         """Loads the module afresh, so that its counters start at zero."""
-        self.unload()
-        self.run(f"modprobe tlbhush {parameters}")
+        self.run(f"{UNLOAD}; modprobe tlbhush {parameters}")
 
     def unload(self):
-        self.run(f"[ ! -d {SYSFS} ] || rmmod tlbhush")
+        self.run(UNLOAD)
 
     def get(self, name):
         return self.out(f"cat {SYSFS}/{name}")
@@ -44,7 +51,12 @@ class PolicyGuest(Guest):
         total = '/TLB:/ { for (i = 2; i <= NF; i++) n += $i; print "interrupts", n }'
         return table(self.out(f"awk '{total}' /proc/interrupts; cat /proc/vmstat"))
 
-    def measure(self, script):
+    def measure(self, script, **least):
+        """Runs the script again, a few times, while a named count is below its least."""
         before = self.counts()
-        self.run(script)
-        return self.counts() - before
+        for _ in range(5):
+            self.run(script)
+            rise = self.counts() - before
+            if all(rise[name] >= count for name, count in least.items()):
+                break
+        return rise

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """How a guest is set up for the stale-TLB scenarios in loads/proof.c, defer.c and race.c."""
 
-from policy import FAST_SCANNER, RAM_DISKS, SWAP, SYSFS, PolicyGuest, table
+from policy import FAST_SCANNER, NO_BYSTANDERS, RAM_DISKS, SWAP, SYSFS, PolicyGuest, table
 
 SET_UP = f"""
+{NO_BYSTANDERS}
 {SWAP}
 # No timer may pay a debt before a scenario has met it.
 modprobe tlbhush delay_ms=10000

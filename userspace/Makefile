@@ -99,12 +99,14 @@ install: all
 	@set -e; $(foreach file,$(files),install -Dm $(call field,1,$(file)) \
 		$(call field,2,$(file)) "$(root)/$(call field,3,$(file))";)
 	@set -e; $(foreach name,$(scripts),ln -sf ../lib/tlbhush/tlbhush-$(name) "$(root)/sbin";)
+	@# Some commands need no privilege, and sbin is not on a user's PATH.
+	@mkdir -p "$(root)/bin" && ln -sf ../sbin/tlbhush "$(root)/bin"
 	@sed -i 's|@SBINDIR@|$(PREFIX)/sbin|' "$(root)/lib/systemd/system/tlbhushd.service"
 	@echo "installed the tools in $(root)"
 
 uninstall:
 	@rm -f $(foreach file,$(files),"$(root)/$(call field,3,$(file))") \
-		$(foreach name,$(scripts),"$(root)/sbin/tlbhush-$(name)")
+		$(foreach name,$(scripts),"$(root)/sbin/tlbhush-$(name)") "$(root)/bin/tlbhush"
 	@rm -rf "$(root)/lib/tlbhush" "$(root)/share/tlbhush"
 
 -include $(wildcard $(out)/*/*.d)

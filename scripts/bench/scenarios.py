@@ -191,20 +191,20 @@ class Catalogue:
     def redis(self) -> list[Scenario]:
         """redis-tools has the server under another name, and starts no service."""
         socket = "/run/tlbhush-bench.sock"
-        keys = self.size(160000, 100)
+        keys = self.size(200000, 100)
         client = f"redis-benchmark -s {socket} -r {keys} -P 16 -c 4"
         scenario = Scenario(
             "redis",
-            f"""{client} -t get -n {6 * keys} --csv |
-                awk -F'"' 'NR == 2 {{ printf "{{\\"accesses_per_s\\": %s, ", $4
-                                      print "\\"p99_ms\\": " $14 "}}" }}'""",
+            # The SETs fill the fast node. Gives the rate over both phases, and the worse p99.
+            f"""{client} -t set,get -n {keys} -d 4000 --csv | awk -F'"' '
+                NR > 1 {{ time += 1 / $4; if ($14 + 0 > p99) p99 = $14 + 0 }}
+                END {{ print "{{\\"accesses_per_s\\": " 2 / time ", \\"p99_ms\\": " p99 "}}" }}'""",
             "fewer interrupts; throughput and p99 no worse",
             "--topology tiered --cpus 2",
             TIERING,
             f"""(exec -a redis-server redis-check-rdb --port 0 --unixsocket {socket} --save '' \\
                 --daemonize yes --pidfile {socket}.pid --disable-thp no >/dev/null)
-            until [ -S {socket} ]; do sleep 0.1; done
-            {client} -t set -n {keys} -d 4000 >/dev/null""",
+            until [ -S {socket} ]; do sleep 0.1; done""",
             f"redis-cli -s {socket} shutdown nosave",
         )
         return [scenario, replace(scenario, name="redis-thp", settings=TIERING | {THP: "always"})]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 import pytest
 import scenarios
-from policy import RAM_DISKS, PolicyGuest
+from policy import NO_BYSTANDERS, RAM_DISKS, PolicyGuest
 
 
 @pytest.fixture(scope="session")
@@ -26,4 +26,5 @@ def either(request):
 def plain():
     """Default settings. CPUs 0 and 1 are on node 0, and CPU 2 on node 1."""
     with PolicyGuest("release", cpus=3, append=RAM_DISKS) as guest:
+        guest.run(NO_BYSTANDERS)
         yield guest

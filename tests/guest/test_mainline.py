@@ -20,7 +20,7 @@ def test_delayed_remap(plain):
     load = "load-access --node 1 --mb 24 --threads 2 --pin --pattern private --seconds 6"
 
     def rate():
-        counts = plain.measure(load)
+        counts = plain.measure(load, numa_pages_migrated=1024)
         return counts["interrupts"] / counts["numa_pages_migrated"]
 
     plain.load("enabled=0 delayed_remap=0")
@@ -41,7 +41,8 @@ def test_speculative_fault(plain):
 
 def test_the_policy_sends_no_hint_fault_to_mmap_lock(plain):
     plain.load()
-    counts = plain.measure("load-access -n 1 -m 24 -t 2 --pin -p uniform -w 30 -s 4")
+    load = "load-access -n 1 -m 24 -t 2 --pin -p uniform -w 30 -s 4"
+    counts = plain.measure(load, numa_hint_faults=4096)
     assert counts["numa_hint_faults"] >= 4096
     # What is left is the shell's file faults.
     assert counts["vma_lock_abort"] + counts["vma_lock_retry"] <= 0.05 * counts["pgfault"]

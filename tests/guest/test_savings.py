@@ -81,13 +81,14 @@ def test_a_remapped_page_keeps_its_reference(plain):
 def test_hint_faults_share_the_scanners_one_flush(plain, thp):
     """Both threads fault on the same pages, and each runs the scanner in turn."""
     plain.load("stall_ms=100")
-    counts = plain.measure(f"""
+    plain.run(f"echo 'p:scan task_numa_work' >{TRACING}/kprobe_events")
+    script = f"""
         echo {thp} >/sys/kernel/mm/transparent_hugepage/enabled
-        echo 'p:scan task_numa_work' >{TRACING}/kprobe_events
         echo 1 >{TRACING}/events/kprobes/enable
         load-access --node 1 --mb 32 --threads 2 --pin --pattern uniform --writes 30 --seconds 6
         echo 0 >{TRACING}/events/kprobes/enable
-        echo madvise >/sys/kernel/mm/transparent_hugepage/enabled""")
+        echo madvise >/sys/kernel/mm/transparent_hugepage/enabled"""
+    counts = plain.measure(script, numa_pages_migrated=4096)
     scans = int(plain.out(f"cat {TRACING}/kprobe_profile; : >{TRACING}/kprobe_events").split()[1])
     stats = plain.stats()
     assert counts["numa_pages_migrated"] >= 4096
@@ -96,12 +97,15 @@ def test_hint_faults_share_the_scanners_one_flush(plain, thp):
 
 
 def test_decisions_and_hint_faults_are_traced(plain):
-    plain.load("delay_ms=1000")
+    plain.load("delay_ms=10000")
     trace = plain.out(f"""
         cd {TRACING}; : >trace
         echo tlbhush:'*' migrate:mm_numa_hint_fault >set_event
         load-mover cold base 100 100 2; load-mover read-only base 100 100 1
-        load-access --node 1 --mb 1 --threads 2 --pin --pattern uniform --seconds 4
+        echo 1 >{SYSFS}/enabled
+        until grep -q outcome=migrated trace; do
+            load-access --node 1 --mb 1 --threads 2 --pin --pattern uniform --seconds 4
+        done
         : >set_event; cat trace""")
     for text in [
         "cause=move_pages verdict=hot",

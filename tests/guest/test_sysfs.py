@@ -4,7 +4,10 @@ import shlex
 
 import pytest
 from machine import TOP
+from observer.support import reference_section
 from policy import SYSFS, PolicyGuest
+
+pytestmark = pytest.mark.one_core
 
 ALL = f"cd {SYSFS}; grep -r . --exclude-dir=stats | sort"
 
@@ -29,6 +32,26 @@ def test_the_reference_lists_every_file_and_its_default(loaded):
     numeric = {name: default.strip() for name, default in rows if default.strip().isdigit()}
     assert len(numeric) > 10
     assert numeric == {name: values[name] for name in numeric}
+
+
+def test_the_reference_lists_every_cause_and_tracepoint(loaded):
+    causes = re.search(r"The causes are (.*?)\n\n", reference_section("Settings", "sysfs"), re.S)[1]
+    assert re.findall(r"`(\w+)`", causes) == loaded.get("causes").split()
+    rows = re.findall(r"^\| (\w+):(\w+) \|(.*?)\|", reference_section("Tracepoints", "sysfs"), re.M)
+    events = "/sys/kernel/tracing/events"
+    ours = loaded.out(f"cd {events}/tlbhush; echo tlbhush_*").split()
+    assert sorted(event for _, event, _ in rows) == ["mm_numa_hint_fault", *ours]
+    for system, event, fields in rows:
+        real = re.findall(
+            r" (?!common_)(\w+);", loaded.out(f"cat {events}/{system}/{event}/format")
+        )
+        assert real == re.findall(r"\w+", fields)
+
+
+def test_each_setting_is_a_module_parameter(loaded):
+    settings = loaded.out(f"find {SYSFS} -type f -perm -200 -printf '%f '").split()
+    parameters = re.findall(r"^\w+", loaded.out("modinfo -F parm tlbhush"), re.M)
+    assert sorted(parameters) == sorted(settings)
 
 
 @pytest.mark.parametrize(
@@ -95,5 +118,6 @@ def test_the_command_line_turns_everything_off():
     with PolicyGuest(cpus=1, append="tlbhush=off") as guest:
         guest.load("speculative_fault=0")
         assert guest.get("status").startswith("disabled: tlbhush=off")
+        assert "tlbhush=off" in guest.run("tlbhush compare true", check=False).stderr
         assert "not permitted" in write(guest, "enabled", "1").stderr
         assert (guest.get("enabled"), guest.get("mainline/speculative_fault")) == ("0", "1")

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from machine import TOP, Guest
 
+pytestmark = pytest.mark.one_core
+
 BENCH = [sys.executable, TOP / "scripts/bench/bench.py"]
 
 

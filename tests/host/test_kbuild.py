@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from machine import TOP
 
+pytestmark = pytest.mark.one_core
+
 
 @pytest.fixture
 def make(tmp_path):

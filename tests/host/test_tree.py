@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from machine import TOP
 
+pytestmark = pytest.mark.one_core
+
 
 class Checkout:
     def __init__(self, root):

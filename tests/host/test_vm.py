@@ -4,6 +4,8 @@ import subprocess
 import pytest
 from machine import TOP
 
+pytestmark = pytest.mark.one_core
+
 
 def vm(*arguments, **options):
     argv = [TOP / "scripts/vm", "--no-build", "--cpus", "1", *arguments]

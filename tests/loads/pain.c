@@ -162,7 +162,7 @@ static void query(void)
 		;
 }
 
-/* Leaves every other page of node 0 in use, and then asks for huge pages there. */
+/* Leaves about every other page of node 0 in use, and then asks for huge pages there. */
 static void fragment(void)
 {
 	long size, free;
@@ -174,9 +174,11 @@ static void fragment(void)
 	kept = map(2 * size, MAP_PRIVATE, -1);
 	holes = kept + size;
 	advise(kept, 2 * size, MADV_NOHUGEPAGE);
-	for (long offset = 0; offset < size; offset += PAGE) {
+	for (long offset = 0, hole = 0; offset < size; offset += PAGE) {
 		touch(kept + offset, PAGE);
-		touch(holes + offset, PAGE);
+		/* Not one for one: compaction's free scanner strides past every odd frame. */
+		for (int n = random() % 3; n && hole < size; n--, hole += PAGE)
+			touch(holes + hole, PAGE);
 	}
 	munmap(holes, size);
 	huge = map(size, MAP_PRIVATE, -1);

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.one_core
+
 HERE = Path(__file__).resolve().parent
 PARTS = {"AGEING", "DEFERRING", "SCANNING", "UNMAPPING", "WRITING"}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import scenarios
 from guest import test_stale as stale
-from machine import GuestDied
+from machine import TOP, GuestDied
 
 PROOF = stale.test_a_clear_accessed_bit_alone_is_no_proof
 DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
@@ -70,6 +70,9 @@ BY_COUNT = {
 def test_every_guard_in_the_patch_is_listed():
     patch = Path(__file__).with_name("guards.patch").read_text()
     assert set(re.findall(r'mutant\("(\w+)"\)', patch)) == {*MUTANTS, *BY_COUNT}
+    assert {*MUTANTS, *BY_COUNT} <= set(
+        re.findall(r"`(\w+)`", (TOP / "docs/safety.md").read_text())
+    )
 
 
 def test_each_test_passes_with_every_guard_in_place():

@@ -13,14 +13,13 @@ BIN = TOP / "build/bin"
 BUILD = TOP / "build/userspace"
 SHARE = TOP / "userspace/share"
 PROMETHEUS = BUILD / "prometheus/usr/bin"
-REFERENCE = (TOP / "docs/tools.md").read_text()
 
 # Quotes, markup, a newline, an escape code, a backslash and invalid UTF-8, in 15 bytes.
 HOSTILE = r"""$'"<img/>\n\e[2J\\\xff\''"""
 HOSTILE_SHOWN = "\"<img/>\\x0a\\x1b[2J\\\\xff'"
 
 PREPARE = """
-echo 0 >/proc/sys/kernel/numa_balancing
+echo 0 | tee /proc/sys/kernel/numa_balancing /proc/sys/vm/compaction_proactiveness >/dev/null
 mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 """
 # For scripts: "await CONDITION" returns once it holds.
@@ -39,6 +38,14 @@ def stat(guest, script, options=""):
     return json.loads(guest.out("cat /run/stat.json"))
 
 
+def stat_and_rise(guest, counter, script):
+    """The sample, and how far a counter of /proc/vmstat rose in it."""
+    read = f"grep -w {counter} /proc/vmstat"
+    sample = stat(guest, f"{read} >/run/rise\n{script}\n{read} >>/run/rise")
+    before, after = map(int, guest.out("cat /run/rise").split()[1::2])
+    return sample, after - before
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines() if line]
 
@@ -47,13 +54,14 @@ def largest(counts):
     return max(counts, key=counts.get)
 
 
-def reference_section(heading):
-    return re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", REFERENCE, re.M | re.S)[1]
+def reference_section(heading, page="tools"):
+    text = (TOP / f"docs/{page}.md").read_text()
+    return re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", text, re.M | re.S)[1]
 
 
-def documented(heading):
+def documented(heading, page="tools"):
     """The names in the first column of the tables under a heading of the reference."""
-    cells = re.findall(r"^\| (`.*?) \|", reference_section(heading), re.M)
+    cells = re.findall(r"^\| (`.*?) \|", reference_section(heading, page), re.M)
     return {name for cell in cells for name in re.findall(r"`(.*?)`", cell)}
 
 

@@ -9,6 +9,8 @@ import pytest
 from machine import TOP
 from observer.support import AWAIT, BUILD, json_lines
 
+pytestmark = pytest.mark.one_core
+
 # At this interval the daemon keeps up; at stat's, the kernel's table overflows.
 STORM = f"""{AWAIT}
 tlbhushd --interval 0.1 & daemon=$!

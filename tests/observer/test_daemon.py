@@ -8,6 +8,7 @@ import pytest
 from machine import Guest
 from observer.support import (
     AWAIT,
+    BUILD,
     HOSTILE,
     HOSTILE_SHOWN,
     PREPARE,
@@ -17,9 +18,13 @@ from observer.support import (
     eventually,
     json_lines,
     largest,
+    reference_section,
     run,
     stat,
+    stat_and_rise,
 )
+
+pytestmark = pytest.mark.one_core
 
 SOCKET = "/run/tlbhush/tlbhushd.sock"
 ENABLED = "/sys/kernel/mm/tlbhush/enabled"
@@ -80,11 +85,12 @@ def test_demotion_inside_reclaim(guest):
         echo 0 >/sys/kernel/mm/numa/demotion_enabled
     """
     guest.run("tlbhush policy off")
-    sample = stat(guest, script)
+    sample, demoted = stat_and_rise(guest, "pgdemote_direct", script)
     guest.run("tlbhush policy on")
     assert largest(sample["shootdowns"]["by_cause"]) == "demotion"
     assert sample["culprits"][0]["comm"] == "squeeze"
-    assert sample["pages_migrated"]["routes"]["demotion"]["0"]["1"]["pages"] > 500
+    pages = sample["pages_migrated"]["routes"]["demotion"]["0"]["1"]["pages"]
+    assert pages == pytest.approx(demoted, rel=0.05, abs=32)
 
 
 def test_settling_is_a_cause_and_the_reference_has_every_key(guest):
@@ -154,6 +160,14 @@ def test_pinned_maps_read_well(guest):
     assert '"munmap"' in guest.out("bpftool map dump pinned /sys/fs/bpf/tlbhush/cpus")
 
 
+def test_the_manuals_bpftool_recipes(guest):
+    recipes = re.findall(r"^    (.*)", reference_section("With bpftool", "observing"), re.M)
+    script = "\n".join(recipes).replace("/usr/lib/tlbhush", str(BUILD))
+    out = guest.out(f"load-pain jitter 300; {script}")
+    assert re.search(r'^\["jitter","\w*MUNMAP\w*",\d+\]$', out, re.M)
+    assert re.search(r'^  "munmap": \d+', out, re.M)
+
+
 def test_metrics_are_valid_documented_and_bounded(guest):
     guest.run(f"load-pain jitter 50 {HOSTILE}")
     label = HOSTILE_SHOWN.replace("\\", "\\\\").replace('"', '\\"')
@@ -166,6 +180,11 @@ def test_metrics_are_valid_documented_and_bounded(guest):
     checked = run(PROMETHEUS / "promtool", "check", "metrics", input=text)
     assert (checked.returncode, checked.stderr) == (0, "")
     assert set(re.findall(r"^# TYPE (\w+)", text, re.M)) == documented("Metrics")
+    rows = re.findall(r"^\| (`.*?) \|(.*?)\|", reference_section("Metrics"), re.M)
+    for names, labels in rows:
+        for name in re.findall(r"`(.*?)`", names):
+            for series in re.findall(rf"^{name}\b.*", text, re.M):
+                assert re.findall(r'[{,](\w+)="', series) == re.findall(r"\w+", labels), series
     assert set(re.findall(r'feature="(\w+)"', text)) == documented("Features")
     assert "\ntlbhush_vcpu_flushes_total" not in text
 
@@ -198,8 +217,8 @@ echo '{json.dumps(config)}' >/run/prometheus.yml
 trap 'kill $server; wait $server; rm -r /run/tsdb' EXIT
 ask() {{ curl -sf localhost:9090/api/v1/query --data-urlencode "query=$1"; echo; }}
 await 'ask "sum_over_time(up[5m]) > 0" | grep -q value'
-load-pain move 30 >/dev/null; load-pain jitter 100 >/dev/null
-await 'ask "increase(tlbhush_pages_migrated_total[5m]) > 0" | grep -q move_pages'
+await 'load-pain move 30; ask "increase(tlbhush_pages_migrated_total[5m]) > 0" | grep -q move_pages'
+await 'load-pain jitter 99; ask "increase(tlbhush_culprit_shootdowns_total[5m]) > 0" | grep -q jit'
 while read -r query; do ask "$query"; done <<'END'
 {lines}
 END""")
@@ -209,13 +228,14 @@ END""")
 
 def test_survives_the_module_coming_and_going(guest):
     series = 'policy_events_total{event="deferred"}'
-    guest.run("load-pain readonly 20; sleep 1")
-    before = eventually(lambda: metric(guest, series))
+    deferred = "cat /sys/kernel/mm/tlbhush/stats/deferred"
+    before = int(guest.out(f"load-pain readonly 20 >/dev/null; {deferred}"))
+    eventually(lambda: metric(guest, series) == before)
     guest.run("rmmod tlbhush")
     eventually(lambda: metric(guest, "policy_loaded") == 0)
     assert metric(guest, "policy_enabled") is None
     guest.run("modprobe tlbhush; load-pain readonly 2")
-    fresh = int(guest.out("cat /sys/kernel/mm/tlbhush/stats/deferred"))
+    fresh = int(guest.out(deferred))
     assert fresh > 0
     eventually(lambda: metric(guest, series) == before + fresh)
 
@@ -243,12 +263,26 @@ def test_policy_sets_all_or_nothing(guest):
     before = policy()
     changed = policy("$' Elide = OFF\\r' causes=Demotion,reclaim")
     assert changed == {"elide": 0, "causes": "demotion reclaim"}
-    for bad in "batch_pages=-3", "nonsense=1", "status=on", "../swap/vma_ra_enabled=0":
+    assert policy("batched_flush") == {"mainline/batched_flush": 1}
+    for bad in (
+        "batch_pages=-3",
+        "batch_pages=on",
+        "nonsense=1",
+        "status=on",
+        "../swap/vma_ra_enabled=0",
+    ):
         result = guest.run(f"tlbhush policy elide=1 {bad}", check=False)
         assert result.returncode
         assert bad.split("=")[0] in result.stderr
         assert policy("elide") == {"elide": 0}
     guest.run(f"tlbhush policy elide=on 'causes={before['causes']}'")
+
+
+def test_a_dry_run_shows_what_it_would_save(guest):
+    text = guest.out("""
+        tlbhush policy on dry_run=on; trap 'tlbhush policy dry_run=off' EXIT
+        tlbhush stat -- load-pain readonly 20""")
+    assert re.search(r"[1-9][\d,]*  would be deferred", text)
 
 
 def test_compare(guest):

@@ -7,6 +7,8 @@ import pytest
 from machine import TOP
 from observer.support import BIN, BUILD, PROMETHEUS, SHARE, reference_section, run
 
+pytestmark = pytest.mark.one_core
+
 MAN = TOP / "userspace/man"
 # selftest has a page and tests of its own.
 COMMANDS = re.findall(r"^  (?!selftest)(\w+) ", run(BIN / "tlbhush", "--help").stdout, re.M)
@@ -39,6 +41,15 @@ def test_reference_and_man_page_have_the_real_flags(name):
     if command:
         page = re.search(rf"^\.SS {command}\n(.*?)^\.S[SH]", page, re.M | re.S)[1]
     assert flags(page) == real
+
+
+def test_the_reference_has_the_real_short_flags():
+    lines = [f"tlbhush {command}" for command in COMMANDS] + ["tlbhushd"]
+    usage = "".join(tool(f"{line} --help").stdout for line in lines)
+    tables = reference_section("Common options") + reference_section("tlbhushd")
+    listed = set(re.findall(r"`(-\w)`, `(--[a-z]+)", tables))
+    real = set(re.findall(r"(-[^?V]), (--[a-z]+)", usage))
+    assert real == listed | {("-I", "--input"), ("-r", "--rounds")}
 
 
 def test_selftest_is_a_command():
@@ -116,6 +127,7 @@ def test_install_and_uninstall(tmp_path):
     for program in "tlbhush", "tlbhush-selftest", *PROGRAMS:
         assert run(usr / "sbin" / program, "--help").returncode == 0
         assert (usr / f"share/man/man8/{program}.8").exists()
+    assert "--seed" in run(usr / "bin/tlbhush", "selftest", "--help").stdout
     unit = "lib/systemd/system/tlbhushd.service"
     assert "ExecStart=/usr/sbin/tlbhushd\n" in (usr / unit).read_text()
     make("uninstall", *staged)

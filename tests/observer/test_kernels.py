@@ -5,6 +5,8 @@ import pytest
 from machine import Guest
 from observer.support import PREPARE, stat
 
+pytestmark = pytest.mark.one_core
+
 # Builtins only, so that little happens between these readings and the probes'.
 COUNTERS = """
 counters() {
@@ -37,8 +39,8 @@ def measured(guest):
         guest,
         f"""{COUNTERS}
         counters >/run/before
-        load-pain jitter 700
-        PAIN_CPU=1 load-pain mprotect 700
+        load-pain jitter 2000
+        PAIN_CPU=1 load-pain mprotect 2000
         load-pain mbind 30
         load-pain faults 50
         counters >/run/after

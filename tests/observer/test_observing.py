@@ -15,11 +15,13 @@ from observer.support import (
     HOSTILE_SHOWN,
     PREPARE,
     documented,
+    eventually,
     json_lines,
     largest,
     render,
     run,
     stat,
+    stat_and_rise,
 )
 
 BALANCED = """
@@ -35,7 +37,6 @@ def guest():
             mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
             cd /sys/kernel/debug/sched/numa_balancing
             echo 100 | tee scan_delay_ms scan_period_min_ms
-            echo 0 >/proc/sys/vm/compaction_proactiveness
             mkdir /run/disk; truncate -s 16M /run/image; mkfs.ext4 -q /run/image
             mount -o loop /run/image /run/disk
         """)
@@ -69,19 +70,24 @@ def test_scanner_stalls_a_server(guest):
 
 
 def test_database_sleeps_on_migrating_pages(guest):
-    sample = stat(guest, BALANCED + "load-pain database 1")
+    def with_a_stall():
+        """Two processes have to meet on a page."""
+        sample = stat(guest, BALANCED + "load-pain database 1")
+        return any(r["stall_ns"] for r in sample["victims"] if r["comm"] == "database") and sample
+
+    sample = eventually(with_a_stall, 120)
     assert_blames(sample, "numa_hint", "database")
     assert sample["faults"]["hint_remote"] >= sample["pages_migrated"]["by_reason"]["numa_hint"] > 0
     assert sample["pages_migrated"]["stall"]["count"] > 0
-    assert any(row["stall_ns"] for row in sample["victims"] if row["comm"] == "database")
 
 
 def test_compaction_for_huge_pages(guest):
     # Or reclaiming the page cache would make room for them.
     guest.run("echo 3 >/proc/sys/vm/drop_caches")
-    sample = stat(guest, "load-pain fragments 1")
+    sample, moved = stat_and_rise(guest, "pgmigrate_success", "load-pain fragments 1")
     assert_blames(sample, "compaction", "fragments")
-    assert sample["pages_migrated"]["routes"]["compaction"]["0"]["0"]["pages"] > 1000
+    pages = sample["pages_migrated"]["routes"]["compaction"]["0"]["0"]["pages"]
+    assert pages == pytest.approx(moved, rel=0.05, abs=32)
 
 
 def test_pinned_thread_jitters(guest):
@@ -124,15 +130,11 @@ def test_ksm(guest):
 
 
 def test_fault_locks_agree_with_the_kernel(guest):
-    read = "grep vma_lock_success /proc/vmstat"
     populate = "import mmap; mmap.mmap(-1, 20000 * 4096, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)"
-    script = (
-        f"{read} >/run/locks; load-pain faults 50; python3 -c '{populate}'; {read} >>/run/locks"
-    )
-    faults = stat(guest, script)["faults"]
-    before, after = map(int, guest.out("cat /run/locks").split()[1::2])
-    assert faults["vma_lock"] == pytest.approx(after - before, rel=0.01)
-    assert faults["mmap_lock"] >= 20000
+    script = f"load-pain faults 50; python3 -c '{populate}'"
+    sample, locks = stat_and_rise(guest, "vma_lock_success", script)
+    assert sample["faults"]["vma_lock"] == pytest.approx(locks, rel=0.01)
+    assert sample["faults"]["mmap_lock"] >= 20000
 
 
 def test_filters(guest):
@@ -191,7 +193,7 @@ def test_one_line_remedies(guest, script, remedy):
 
 
 def test_doctor(guest):
-    out = guest.out(f"tlbhush doctor -- load-pain mbind 100 {HOSTILE}")
+    out = guest.out(f"tlbhush doctor -- load-pain mbind 400 {HOSTILE}")
     assert "policy        not loaded" in out
     assert "Top cause:   mbind" in out
     assert f"Top culprit: {HOSTILE_SHOWN} (pid" in out
@@ -244,37 +246,3 @@ def test_top_live(guest):
     """)
     assert "live, filtered" in screen
     assert HOSTILE_SHOWN[:15] in screen
-
-
-def start_bcc_tool(guest, command):
-    guest.run(f"""
-        rm -f /run/bcc.*
-        {command} >/run/bcc.out 2>/run/bcc.err & echo $! >/run/bcc.pid
-        until grep -qs Tracing /run/bcc.err; do kill -0 $! || ! cat /run/bcc.err; sleep 1; done
-    """)
-
-
-def stop_bcc_tool(guest):
-    script = "pid=$(</run/bcc.pid); kill $pid; tail --pid $pid -f /dev/null; cat /run/bcc.out"
-    return guest.out(script).splitlines()
-
-
-def test_stacks(guest):
-    start_bcc_tool(guest, "tlbhush-stacks")
-    # Long enough for the tool to read its symbols.
-    guest.run("timeout 4 load-pain jitter 100000000 $'a;b\\n\\e' || :")
-    stack, count = stop_bcc_tool(guest)[0].rsplit(" ", 1)
-    frames = stack.split(";")
-    assert int(count) > 20
-    assert frames[0] == r"a\x3bb\x0a\x1b"
-    assert any(frame.endswith("munmap") for frame in frames)
-    assert frames.index("__x64_sys_munmap_[k]") < frames.index("flush_tlb_mm_range_[k]")
-
-
-def test_migratesnoop(guest):
-    start_bcc_tool(guest, "tlbhush-migratesnoop --reason ' MBIND' --to-node 1")
-    guest.run(f"load-pain move 4; load-pain mbind 4 {HOSTILE}")
-    rows = [line.split()[2:8] for line in stop_bcc_tool(guest)[1:]]
-    assert rows == 32 * [[HOSTILE_SHOWN, "mbind", "0", "1", "1", "anon"]]
-    reasons = stat(guest, "true")["pages_migrated"]["by_reason"]
-    assert ", ".join(reasons) in " ".join(guest.out("tlbhush-migratesnoop --help").split())

@@ -8,6 +8,8 @@ import re
 import pytest
 from observer.support import BIN, eventually, render, run
 
+pytestmark = pytest.mark.one_core
+
 # As a recording from elsewhere might have it: not cleaned.
 NAME = '\x1b[2J\n"</script><!--<script><img src=x>'
 

@@ -6,7 +6,7 @@ import json
 import re
 from contextlib import contextmanager
 
-from policy import SYSFS, PolicyGuest
+from policy import UNLOAD, PolicyGuest
 
 # These sizes put nearly all of each node's movable zone in whole 128 MB blocks
 # that hold nothing of the kernel's, so that they can go offline.
@@ -30,7 +30,7 @@ class TortureGuest(PolicyGuest):
         self.on_two_cpus = f"taskset -c 0,{cpus - 1} {TORTURE}"
 
     def load(self, parameters=""):
-        self.run(f"[ ! -d {SYSFS} ] || rmmod tlbhush; insmod /run/tlbhush.ko {parameters}")
+        self.run(f"{UNLOAD}; insmod /run/tlbhush.ko {parameters}")
 
     def use_lru(self, lru):
         self.run(f"echo {LRUS[lru]} >/sys/kernel/mm/lru_gen/enabled")

@@ -28,8 +28,9 @@ def run(guest, command):
     # With this capability the stressor poisons its own pages, and dies of that.
     if "--madvise" in command:
         program = f"setpriv --bounding-set -sys_admin {program}"
-    # On any kernel, the NUMA scanner takes away translations that these expect the device to keep.
-    if "hmm-tests" in command:
+    # On any kernel, the NUMA scanner takes away the translations that hmm-tests expects a device
+    # to keep, and the write permission without which khugepaged collapses nothing.
+    if command in ("./hmm-tests", "./khugepaged"):
         program = f"{WITHOUT_BALANCING}; {program}"
     result = guest.run(f"cd /run/disk; {program} 2>&1", check=False, timeout=900)
     text = result.stdout.replace("unsuccessful", "failed")

@@ -6,9 +6,11 @@ import subprocess
 
 import pytest
 from machine import TOP
+from observer.support import documented
 from safety.guests import INCONCLUSIVE, TROUBLE, WRONG, idle_steps
 
 ELIDE, DEFER = 1, 8
+UNIVERSAL = {"--help", "--usage", "--version"}
 SETTINGS = """
 grep -rs . /proc/sys/vm /proc/sys/kernel/numa_balancing /sys/devices/system/memory/*/state \
     /sys/kernel/mm/{lru_gen,numa,ksm/run,transparent_hugepage/enabled} \
@@ -24,6 +26,7 @@ def test_a_user_passes_and_changes_nothing(unchecked):
     report = unchecked.selftest("--seed 1 --trials 8 --directory /run/disk", program=AS_NOBODY)
 
     assert report["counters"]["elided"] and report["counters"]["deferred"]
+    assert set(report) == documented("JSON", "selftest")
     assert report["steps"]["cause"]["compaction"]["needs"] == "--disruptive"
     assert {"cause.offlining", "cause.soft_offline", "route.ksm"} <= idle_steps(report)
     assert not (unchecked.counts() - before)["pgscan_direct"]
@@ -56,7 +59,7 @@ def test_no_pass_without_the_shortcuts(unchecked, parameters, reason):
     unchecked.unload()
     if parameters:
         unchecked.load(f"{parameters} causes=move_pages")
-    result = unchecked.run("tlbhush-selftest --seed 1 --trials 1 -d /run/disk", check=False)
+    result = unchecked.run("tlbhush-selftest --seed 1 --trials 2 -d /run/disk", check=False)
     assert result.returncode == INCONCLUSIVE
     assert re.search(f"^inconclusive: .*{reason}", result.stdout, re.MULTILINE)
 
@@ -95,11 +98,11 @@ def test_bad_input_is_refused(unchecked, command, message):
 def test_the_manuals_list_every_option():
     program = TOP / "build/bin/tlbhush-selftest"
     usage = subprocess.run([program, "--usage"], capture_output=True, text=True, check=True).stdout
-    options = set(re.findall(r"--[a-z]+", usage)) - {"--help", "--usage", "--version"}
+    options = set(re.findall(r"--[a-z]+", usage)) - UNIVERSAL
     assert "--seed" in options
     for manual in "docs/selftest.md", "userspace/selftest/tlbhush-selftest.8":
         text = (TOP / manual).read_text().replace("Fl \\-", "--")
-        assert options <= set(re.findall(r"--[a-z]+", text)), manual
+        assert options == set(re.findall(r"--[a-z]+", text)) - UNIVERSAL, manual
 
 
 # Last, because a store to a freed frame may harm whatever runs in this guest afterwards.

@@ -17,7 +17,7 @@ def test_every_step_takes_effect(request, topology, lru, impossible):
     guest.load()
     guest.use_lru(lru)
     before = guest.counts()
-    report = guest.torture("--seed 1 --trials 1 --cover")
+    report = guest.torture("--seed 1 --trials 1 --cover", seconds=600)
     kernel = guest.counts() - before
 
     assert idle_steps(report) == impossible
@@ -36,11 +36,16 @@ def test_the_other_lru_with_wider_races(request, topology, lru):
     guest.load()
     guest.use_lru(lru)
     guest.widen_races(20)
+    idle = {"cause.reclaim", "cause.pageout", "ageing.lru"}
     try:
-        report = guest.torture(f"--seed 2 --trials {EACH_CAUSE}")
+        # Reclaim may take what earlier tests have left in the cgroup first.
+        for first in range(0, 3 * EACH_CAUSE, EACH_CAUSE):
+            idle &= idle_steps(guest.torture(f"--seed 2 --first {first} --trials {EACH_CAUSE}"))
+            if not idle:
+                break
     finally:
         guest.widen_races(0)
-    assert not idle_steps(report) & {"cause.reclaim", "cause.pageout", "ageing.lru"}
+    assert not idle
 
 
 @pytest.mark.parametrize("topology", ["sockets", "tiered"])

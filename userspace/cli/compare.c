@@ -159,6 +159,9 @@ static int compare_run(struct arguments *arguments)
 	if (!arguments->words)
 		errx(EXIT_USAGE, "compare needs a command to run: tlbhush compare -- COMMAND");
 	files = policy_require();
+	/* The status then gives the reason. */
+	if (strchr(tree_string(files, "status"), ':'))
+		errx(1, "the policy cannot be switched on: %s", tree_string(files, "status"));
 	if (tree_int(files, "dry_run"))
 		errx(1, "a dry run saves nothing to compare: run \"tlbhush policy dry_run=off\"");
 	collector = collector_start(&arguments->settings);

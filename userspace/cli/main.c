@@ -19,7 +19,7 @@ static int usage(FILE *out)
 	      "Shows who causes TLB shootdowns, why, and at what cost.\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fprintf(out, "  %-9s %s\n", "selftest", "Check this machine for stale translations");
+	fprintf(out, "  %-9s %s\n", "selftest", "check this machine for stale translations");
 	fputs("\n\"tlbhush COMMAND --help\" lists a command's options.\n", out);
 	return out == stdout ? 0 : EXIT_USAGE;
 }

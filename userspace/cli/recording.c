@@ -9,6 +9,7 @@
 #include "program.h"
 #include "recording.h"
 #include "sample.h"
+#include "socket.h"
 
 /* json-c needs nearly a kilobyte for each, however few bytes spell it. */
 #define LINE_OBJECTS_MAX	150000

@@ -171,5 +171,7 @@ show("counters", table(["counter", "#count"], [
   ["NUMA hint faults, local", total.faults?.hint_local],
   ["NUMA hint faults, remote", total.faults?.hint_remote],
   ...["elided", "deferred", "settled"].map((name) => [`${name} by the policy`, total.policy?.stats?.[name]]),
+  ...["elide", "defer"].map((verb) => [`a dry run would ${verb}`, total.policy?.stats?.[`would_${verb}`]])
+    .filter(([, n]) => n),
   ...ranked(total.dropped).map(([name, n]) => [`dropped: ${name}`, n]),
 ].map(([name, n]) => [name, count(n)])));

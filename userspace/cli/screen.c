@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "observer.h"
+#include "policy.h"
 #include "program.h"
 #include "sample.h"
 #include "screen.h"
@@ -92,16 +93,19 @@ static struct text slowest(const struct view *view, const char *path)
 
 static void draw_summary(const struct view *view, const struct panel *panel)
 {
+	bool dry_run = policy_is_dry_run(view->sample);
+
 	put(panel, 0, A_BOLD, "shootdowns %s  pages moved %s  faults %s  vCPU flushes %s",
 	    rate_at(view, "shootdowns.total").s, rate_at(view, "pages_migrated.total").s,
 	    rate_at(view, "faults.total").s, rate_at(view, "vcpu_flushes.total").s);
-	put(panel, 1, A_NORMAL, "p99: wait %s  handler %s  stall %s   policy %s  elided %s",
+	put(panel, 1, A_NORMAL, "p99: wait %s  handler %s  stall %s   policy %s  %s %s",
 	    slowest(view, "shootdowns.wait").s, slowest(view, "shootdowns.handler").s,
 	    slowest(view, "pages_migrated.stall").s,
 	    !tree_get(view->sample, "policy") ? "absent" :
-	    !strcmp(tree_string(view->sample, "policy.status"), "dry-run") ? "dry-run" :
+	    dry_run ? "dry-run" :
 	    tree_int(view->sample, "policy.enabled") ? "on" : "off",
-	    rate_at(view, "policy.stats.elided").s);
+	    dry_run ? "would" : "elided",
+	    rate_at(view, dry_run ? "policy.stats.would_elide" : "policy.stats.elided").s);
 }
 
 struct cpu_row {

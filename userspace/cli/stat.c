@@ -2,6 +2,7 @@
 /* tlbhush stat: one summary of the whole system. */
 #include <inttypes.h>
 
+#include "policy.h"
 #include "program.h"
 #include "text.h"
 #include "window.h"
@@ -96,6 +97,10 @@ static void print_summary(FILE *out, json_object *sample)
 	print_figure(out, sample, "policy.stats.elided", "elided by the policy");
 	print_figure(out, sample, "policy.stats.deferred", "deferred by the policy");
 	print_figure(out, sample, "policy.stats.settled", "settled by the policy");
+	if (policy_is_dry_run(sample)) {
+		print_figure(out, sample, "policy.stats.would_elide", "would be elided (dry run)");
+		print_figure(out, sample, "policy.stats.would_defer", "would be deferred (dry run)");
+	}
 	print_ranking(out, sample, "culprits");
 	print_ranking(out, sample, "victims");
 	tree_for_each(kind, tree_get(sample, "dropped"))

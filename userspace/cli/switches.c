@@ -11,43 +11,31 @@
 #include "program.h"
 #include "text.h"
 
-/* What people type for a value, as the module wants it. */
-static const char *plain_value(char *value)
-{
-	static const char *const words[][2] = {
-		{ "on", "1" }, { "yes", "1" }, { "true", "1" },
-		{ "off", "0" }, { "no", "0" }, { "false", "0" },
-	};
-
-	for (char *comma = value; (comma = strchr(comma, ','));)
-		*comma = ' ';
-	value = text_trim(value);
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (!strcmp(value, words[i][0]))
-			return words[i][1];
-	return value;
-}
-
 /* Notes the file that @word names in @asked, with its new value if it has one. */
 static void parse_word(json_object *files, json_object *asked, char *word)
 {
+	char nested[NAME_MAX];
 	const char *name;
 
 	for (char *c = word; *c; c++)
 		*c = tolower((unsigned char)*c);
 	word = text_trim(word);
 	if (!strcmp(word, "on") || !strcmp(word, "off")) {
-		tree_set_string(asked, "enabled", plain_value(word));
+		tree_set_string(asked, "enabled", word);
 		return;
 	}
 	name = text_trim(strsep(&word, "="));
+	/* As a module parameter, such a switch has no folder. */
+	snprintf(nested, sizeof(nested), "mainline/%s", name);
+	if (json_object_object_get(files, nested))
+		name = nested;
 	if (!json_object_object_get(files, name))
 		errx(EXIT_USAGE, "the policy has no '%s'; \"tlbhush policy\" lists what it has",
 		     text_clean(name, NAME_MAX).s);
 	if (word && !policy_is_setting(name))
 		errx(EXIT_USAGE, "%s is read-only", name);
 	if (word)
-		tree_set_string(asked, name, plain_value(word));
+		tree_set_string(asked, name, text_trim(word));
 	else if (!tree_get(asked, name))
 		json_object_object_add(asked, name, NULL);
 }

@@ -9,6 +9,7 @@
 #include "program.h"
 #include "recording.h"
 #include "screen.h"
+#include "socket.h"
 
 #define KEY_WAIT_MS	100
 

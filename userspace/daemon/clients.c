@@ -10,6 +10,7 @@
 
 #include "clients.h"
 #include "program.h"
+#include "socket.h"
 
 /*
  * Clients share the last few batches, so memory does not depend on how many

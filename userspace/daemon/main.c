@@ -19,6 +19,7 @@
 #include "options.h"
 #include "pins.h"
 #include "program.h"
+#include "socket.h"
 #include "text.h"
 
 #define DEFAULT_GROUP	"tlbhush"

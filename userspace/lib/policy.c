@@ -107,3 +107,8 @@ json_object *policy_sample(struct policy_watch *watch)
 	json_object_put(files);
 	return policy;
 }
+
+bool policy_is_dry_run(json_object *sample)
+{
+	return !strcmp(tree_string(sample, "policy.status"), "dry-run");
+}

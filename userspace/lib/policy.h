@@ -24,5 +24,6 @@ struct policy_watch {
 
 /* A sample's "policy": the counters' increase since the last call, or NULL. */
 json_object *policy_sample(struct policy_watch *watch);
+bool policy_is_dry_run(json_object *sample);
 
 #endif

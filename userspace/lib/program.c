@@ -58,16 +58,6 @@ sigset_t block_stop_signals(void)
 	return signals;
 }
 
-struct sockaddr_un socket_address(const char *path)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-	if (!*path || strlen(path) >= sizeof(address.sun_path))
-		errx(EXIT_USAGE, "a socket's path has 1 to %zu bytes", sizeof(address.sun_path) - 1);
-	memcpy(address.sun_path, path, strlen(path));
-	return address;
-}
-
 FILE *output_open(const char *path)
 {
 	FILE *out = !path || !strcmp(path, "-") ? stdout : fopen(path, "we");
