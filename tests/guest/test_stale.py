@@ -55,7 +55,7 @@ def test_reclaim_flushes_early_for_discarded_pages(either):
     assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
 
 
-@pytest.mark.parametrize("scenario", ["kept_by_reclaim", "dropped_by_reclaim"])
+@pytest.mark.parametrize("scenario", ["kept_by_reclaim", "locked_in_reclaim", "dropped_by_reclaim"])
 def test_reclaim_flushes_before_it_unlocks_a_dirty_page(either, scenario):
     assert play(either, f"proof {scenario} base 1")["flushes_batch"] >= 32
 

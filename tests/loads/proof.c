@@ -158,6 +158,24 @@ static void kept_by_reclaim(void)
 	check_loads_and_stores(pages);
 }
 
+/* Reclaim unmaps most of each large folio, and gives up at its last page. */
+static void locked_in_reclaim(void)
+{
+	char *pages = map_anon(HUGE);
+
+	charge_lone(true);
+	for (char *folio = pages; folio < pages + HUGE; folio += 16 * PAGE) {
+		must(madvise(folio, 16 * PAGE, MADV_HUGEPAGE));
+		memset(folio, 1, 16 * PAGE);
+		must(mlock(folio + 15 * PAGE, PAGE));
+	}
+	charge_lone(false);
+	/* What earlier scenarios have left in the cgroup may go first. */
+	for (int i = 0; i < 8; i++)
+		reclaim_lone();
+	check_loads_and_stores(pages);
+}
+
 /* A droppable page is discarded although dirty, and no lock holds back the next fault. */
 static void dropped_by_reclaim(void)
 {
@@ -296,6 +314,7 @@ int main(int argc, char **argv)
 		{ "discarded_by_reclaim", discarded_by_reclaim }, { "all_active", all_active },
 		{ "kept_by_reclaim", kept_by_reclaim }, { "left_by_reclaim", left_by_reclaim },
 		{ "dropped_by_reclaim", dropped_by_reclaim }, { "hot_reclaimed", hot_reclaimed },
+		{ "locked_in_reclaim", locked_in_reclaim },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

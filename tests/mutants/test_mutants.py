@@ -57,7 +57,7 @@ BY_COUNT = {
     "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
     "inactive_runs_dry": (stale.test_reclaim_refills_an_empty_inactive_list,),
     "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
-    "kept_page_waits": (UNLOCK, "kept_by_reclaim"),
+    "kept_page_waits": (UNLOCK, "locked_in_reclaim"),
     "dropped_page_waits": (UNLOCK, "dropped_by_reclaim"),
     "left_page_waits": (stale.test_reclaim_flushes_before_it_leaves_a_page_half_unmapped,),
     "locked_across_discard": (stale.test_reclaim_holds_no_locks_across_a_discard,),
