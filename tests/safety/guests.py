@@ -110,10 +110,12 @@ class Job:
             {until(f"[ -s {self.files}.pid ]")}""")
 
     def stop(self, signal):
-        status, _, self.output = self.guest.out(f"""
+        script = f"""
             kill -{signal} $(<{self.files}.pid) || :
             {until(f"[ -s {self.files}.status ]")}
-            cat {self.files}.status {self.files}.out""").partition("\n")
+            cat {self.files}.status {self.files}.out"""
+        # Longer than the selftest waits for a round.
+        status, _, self.output = self.guest.out(script, timeout=660).partition("\n")
         return int(status)
 
 

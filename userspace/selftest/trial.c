@@ -10,7 +10,8 @@
 
 #define ROUNDS		12
 #define MAX_PASSES	3
-#define HUNG_AFTER_S	120
+/* An emulator can take minutes to compact or offline memory that holds code. */
+#define HUNG_AFTER_S	(machine.features & DISRUPTIVE ? 600 : 120)
 
 static const struct trial *current;
 static const struct step *steps[NR_TABLES];
