@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 from machine import TOP
-from observer.support import reference_section
 from policy import SYSFS, PolicyGuest
+from reference import reference_section
 
 pytestmark = pytest.mark.one_core
 

@@ -28,6 +28,8 @@ def test_a_scenario_runs_in_fresh_guests(output):
     result = json.loads((output / "results.json").read_text())["scenarios"]["move-pages"]
     assert result["tlbhush"][0]["interrupts"] < result["stock"][0]["interrupts"] / 4
     assert result["stock"][0]["cause.move_pages"] > 0.9 * result["stock"][0]["interrupts"]
+    beside = [result[side][0]["full_flushes"] for side in ("stock", "tlbhush")]
+    assert "{:,} → {:,}".format(*beside) in (output / "results.md").read_text()
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 

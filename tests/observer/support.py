@@ -54,17 +54,6 @@ def largest(counts):
     return max(counts, key=counts.get)
 
 
-def reference_section(heading, page="tools"):
-    text = (TOP / f"docs/{page}.md").read_text()
-    return re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", text, re.M | re.S)[1]
-
-
-def documented(heading, page="tools"):
-    """The names in the first column of the tables under a heading of the reference."""
-    cells = re.findall(r"^\| (`.*?) \|", reference_section(heading, page), re.M)
-    return {name for cell in cells for name in re.findall(r"`(.*?)`", cell)}
-
-
 def eventually(probe, seconds=30):
     """The first true value of probe()."""
     deadline = time.monotonic() + seconds

@@ -14,15 +14,14 @@ from observer.support import (
     PREPARE,
     PROMETHEUS,
     SHARE,
-    documented,
     eventually,
     json_lines,
     largest,
-    reference_section,
     run,
     stat,
     stat_and_rise,
 )
+from reference import documented, reference_section
 
 pytestmark = pytest.mark.one_core
 

@@ -5,7 +5,8 @@ import re
 
 import pytest
 from machine import TOP
-from observer.support import BIN, BUILD, PROMETHEUS, SHARE, reference_section, run
+from observer.support import BIN, BUILD, PROMETHEUS, SHARE, run
+from reference import reference_section
 
 pytestmark = pytest.mark.one_core
 

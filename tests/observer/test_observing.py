@@ -14,7 +14,6 @@ from observer.support import (
     HOSTILE,
     HOSTILE_SHOWN,
     PREPARE,
-    documented,
     eventually,
     json_lines,
     largest,
@@ -23,6 +22,7 @@ from observer.support import (
     stat,
     stat_and_rise,
 )
+from reference import documented
 
 BALANCED = """
 echo 1 >/proc/sys/kernel/numa_balancing

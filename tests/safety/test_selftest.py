@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from machine import TOP
-from observer.support import documented
+from reference import documented
 from safety.guests import INCONCLUSIVE, TROUBLE, WRONG, idle_steps
 
 ELIDE, DEFER = 1, 8
