@@ -140,7 +140,12 @@ check = "curl -s localhost:9747/metrics | grep -q '^tlbhush_clients_dropped_tota
 while subprocess.call(check, shell=True):
     time.sleep(0.5)
 load.kill()
+load.wait()
 assert len(stuck.read()) > 10000
+# The load's last events would leave a hundred readers, served in turn, too far behind.
+with connect() as reader:
+    for _ in range(2):
+        next(line for line in reader if '"sample"' in line)
 for reader in [connect() for _ in range(100)]:
     reader.readline()
     print(next(line for line in reader if '"sample"' in line), end="")

@@ -113,7 +113,7 @@ def test_live_tracing_with_bpftool_alone(guest):
     lines = guest.out("""
         tlbhush-live >/run/live & live=$!
         until [[ -s /run/live ]]; do kill -0 $live; sleep 0.2; done
-        until grep -q munmap /run/live; do
+        until grep -q 'new?line? *munmap' /run/live; do
             kill -0 $live; load-pain jitter 50 $'new\\nline\\e' >/dev/null; sleep 0.5
         done
         kill $live; wait $live || :
