@@ -50,9 +50,10 @@ def test_the_scanner_owes_a_device_its_flush(either):
     assert play(either, "proof scanned_for_device base 1")["flushes_scan"] >= 1
 
 
-def test_reclaim_flushes_early_for_discarded_pages(either):
+@pytest.mark.parametrize("scenario", ["discarded_by_reclaim", "shmem_in_reclaim"])
+def test_reclaim_flushes_early_where_no_lock_guards_the_address(either, scenario):
     """The first flush proves the rest of the 512 pages."""
-    assert play(either, "proof discarded_by_reclaim base 1")["elided"] >= 384
+    assert play(either, f"proof {scenario} base 1")["elided"] >= 384
 
 
 @pytest.mark.parametrize("scenario", ["kept_by_reclaim", "locked_in_reclaim", "dropped_by_reclaim"])

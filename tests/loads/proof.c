@@ -147,6 +147,16 @@ static void discarded_by_reclaim(void)
 	expect(remote_load(pages), 0);
 }
 
+/* Nor does it hold back userfaultfd, which can put another page in the place of shmem. */
+static void shmem_in_reclaim(void)
+{
+	char *pages = (char *)must(mmap(NULL, HUGE, RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+
+	must(madvise(pages, HUGE, MADV_NOHUGEPAGE));
+	must(madvise(memset(pages, 1, HUGE), HUGE, MADV_PAGEOUT));
+	check_loads_and_stores(pages);
+}
+
 /* A page that reclaim maps again is unlocked, and dirty, so its flush cannot wait at all. */
 static void kept_by_reclaim(void)
 {
@@ -314,7 +324,7 @@ int main(int argc, char **argv)
 		{ "discarded_by_reclaim", discarded_by_reclaim }, { "all_active", all_active },
 		{ "kept_by_reclaim", kept_by_reclaim }, { "left_by_reclaim", left_by_reclaim },
 		{ "dropped_by_reclaim", dropped_by_reclaim }, { "hot_reclaimed", hot_reclaimed },
-		{ "locked_in_reclaim", locked_in_reclaim },
+		{ "locked_in_reclaim", locked_in_reclaim }, { "shmem_in_reclaim", shmem_in_reclaim },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

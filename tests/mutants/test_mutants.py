@@ -14,6 +14,7 @@ DEFER = stale.test_a_deferred_flush_comes_before_the_page_can_change
 FILE = stale.test_a_file_that_can_change_is_never_deferred
 SCAN = stale.test_the_scanners_flush_comes_before_anyone_relies_on_it
 UNLOCK = stale.test_reclaim_flushes_before_it_unlocks_a_dirty_page
+EARLY = stale.test_reclaim_flushes_early_where_no_lock_guards_the_address
 RACE = stale.test_a_window_before_a_flush_is_safe
 
 MUTANTS = {
@@ -56,7 +57,7 @@ BY_COUNT = {
     "no_iommu_flush": (stale.test_an_elision_still_flushes_iommu_tlbs,),
     "scanner_ignores_iommu": (stale.test_the_scanner_owes_a_device_its_flush,),
     "inactive_runs_dry": (stale.test_reclaim_refills_an_empty_inactive_list,),
-    "exposed_for_long": (stale.test_reclaim_flushes_early_for_discarded_pages,),
+    "exposed_for_long": (EARLY, "discarded_by_reclaim"),
     "kept_page_waits": (UNLOCK, "locked_in_reclaim"),
     "dropped_page_waits": (UNLOCK, "dropped_by_reclaim"),
     "left_page_waits": (stale.test_reclaim_flushes_before_it_leaves_a_page_half_unmapped,),
