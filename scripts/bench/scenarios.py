@@ -132,7 +132,8 @@ class Catalogue:
     def migration(self) -> list[Scenario]:
         """One thread runs on the first CPU, and its pages are moved from the last."""
         mover = "taskset -c $(($(nproc) - 1))"
-        shuttle = f"""pid=$!; {mover} bash -c \\
+        # Without CAP_SYS_NICE libc stays put: QEMU takes seconds to move code that it has run.
+        shuttle = f"""pid=$!; {mover} setpriv --bounding-set -sys_nice bash -c \\
             "while migratepages $pid 0 1 && migratepages $pid 1 0; do :; done 2>/dev/null" """
         compact = f"""{mover} tee /proc/sys/vm/compact_memory <<<1 >/dev/null
             awk '{{ n += $14 + 2 * $15 }} END {{ print "{{\\"free_huge_pages\\": " n "}}" }}' \\
