@@ -153,7 +153,8 @@ static void shmem_in_reclaim(void)
 	char *pages = (char *)must(mmap(NULL, HUGE, RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 
 	must(madvise(pages, HUGE, MADV_NOHUGEPAGE));
-	must(madvise(memset(pages, 1, HUGE), HUGE, MADV_PAGEOUT));
+	must(madvise(memset(pages, 1, HUGE), HUGE, MADV_COLD));
+	must(madvise(pages, HUGE, MADV_PAGEOUT));
 	check_loads_and_stores(pages);
 }
 
