@@ -37,7 +37,8 @@ def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(outpu
     state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
         cat /proc/swaps /proc/modules /proc/sys/kernel/numa_balancing; ls /sys/fs/cgroup
         cat /proc/sys/vm/watermark_scale_factor"""
-    with Guest(topology="tiered", cpus=2, append="brd.rd_size=65536") as guest:
+    # This flips many static keys, and QEMU can go on running their int3 on a second CPU.
+    with Guest(topology="tiered", cpus=1, append="brd.rd_size=65536") as guest:
         before = guest.out(state)
         options = f"--here --tiny --full --repeat=1 --baseline=none --no-plot --output {output}"
         guest.run(f"/usr/bin/python3 -B {BENCH[1]} {options}", timeout=1200)

@@ -247,6 +247,24 @@ static void taken_during_reclaim(void)
 	race("pause-reclaim", page_out, "", take_page_away);
 }
 
+static void map_again_and_write(void)
+{
+	remote_load(page);
+	/* Lets reclaim go on, as far as its last flush. */
+	write_file("/proc/self/comm", "pause-reclaimed");
+	write_file(PAUSES, "2");
+	while (pauses() == 2)
+		usleep(1000);
+	check_loads_and_stores(page);
+}
+
+/* A load maps the page again, clean, between the shared flush and the rest of its reclaim. */
+static void refaulted_in_reclaim(void)
+{
+	set_up();
+	race("pause-unlocked", page_out, "", map_again_and_write);
+}
+
 /* Ages this page alone, through idle page tracking. */
 static void age_page(void)
 {
@@ -314,7 +332,8 @@ int main(int argc, char **argv)
 		{ "discarded_while_deferred", discarded_while_deferred },
 		{ "flushed_while_ageing", flushed_while_ageing },
 		{ "aged_while_flushing", aged_while_flushing }, { "undone", undone },
-		{ "taken_during_reclaim", taken_during_reclaim }, { "protected", protected }, {}
+		{ "taken_during_reclaim", taken_during_reclaim }, { "protected", protected },
+		{ "refaulted_in_reclaim", refaulted_in_reclaim }, {}
 	};
 
 	if (argc != 3)

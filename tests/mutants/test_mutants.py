@@ -33,6 +33,7 @@ MUTANTS = {
     "running_flush_counts": (RACE, "aged_while_flushing", "unproven"),
     "zap_ignores_batch": (RACE, "discarded_in_batch", "hot"),
     "unflushed_is_unlocked": (RACE, "taken_during_reclaim", "hot"),
+    "refaulted_is_reclaimed": (RACE, "refaulted_in_reclaim", "hot"),
     "stock_batch_waits": (stale.test_reclaim_without_a_plan_flushes_before_it_writes,),
     "zap_ignores_deferred": (RACE, "discarded_while_deferred", "deferred"),
     "defer_while_pending": (RACE, "uffd_protected", "hot"),
