@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Only QEMU's own fault earns a test a second run."""
+"""Only QEMU's own fault earns a test another run."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -28,13 +27,13 @@ def test_fails_at_first(message):
     [
         ([INT3], 1, [], 0, 2),
         ([INT3], 1, ["-n1"], 0, 2),
-        ([INT3], 2, [], 1, 2),
+        ([INT3], 3, [], 1, 3),
         ([WRONG], 1, [], 1, 1),
         ([INT3, WRONG], 1, [], 1, 1),
     ],
 )
-def test_second_run(tmp_path, monkeypatch, messages, failures, options, status, runs):
-    monkeypatch.delitem(os.environ, "TLBHUSH_SECOND_RUN", raising=False)
+def test_rerun(tmp_path, monkeypatch, messages, failures, options, status, runs):
+    monkeypatch.delenv("TLBHUSH_RERUNS_LEFT", raising=False)
     shutil.copy(TOP / "tests/conftest.py", tmp_path)
     (tmp_path / "messages").write_text("\n".join(messages))
     (tmp_path / "test_suite.py").write_text(SUITE.format(failures=failures))
