@@ -96,13 +96,16 @@ def plot(results: dict[str, Result], title: str, path: Path) -> None:
     sides = {"stock": [r["stock"] for r in shown.values()]}
     sides["tlbhush"] = [r["tlbhush"] for r in shown.values()]
     for offset, (side, scenarios) in zip((-0.2, 0.2), sides.items(), strict=True):
-        medians = [median(values(runs, "interrupts")) for runs in scenarios]
-        bars = axes.barh([i + offset for i in range(len(shown))], medians, 0.4, label=side)
+        counts = [values(runs, "interrupts") for runs in scenarios]
+        medians = [median(c) for c in counts]
+        ranges = [[median(c) - min(c) for c in counts], [max(c) - median(c) for c in counts]]
+        places = [i + offset for i in range(len(shown))]
+        bars = axes.barh(places, medians, 0.4, xerr=ranges, label=side)
         axes.bar_label(bars, [f"{n:,.0f}" for n in medians], padding=2, fontsize=8)
     axes.set_yticks(range(len(shown)), list(shown))
     axes.invert_yaxis()
     axes.set_xscale("symlog")
     axes.margins(x=0.1)
-    axes.set(xlabel="shootdown interrupts in a run, median", title=title)
+    axes.set(xlabel="shootdown interrupts in a run, median and range", title=title)
     figure.legend(loc="outside lower center", ncols=2)
     figure.savefig(path)

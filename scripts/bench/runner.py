@@ -4,6 +4,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ TOP = Path(__file__).resolve().parents[2]
 Figures = dict[str, float]
 # The causes of migration, reclaim and scanning that the scenarios have.
 PAGING = {"compaction", "move_pages", "numa_hint", "demotion", "deferred", "reclaim", "numa_scan"}
+# QEMU's fault, not the kernel's: see docs/safety.md.
+STALE_INT3 = b"Oops: int3"
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def read(job: Path) -> Figures:
     return figures
 
 
-def run(scenario: Scenario, policy: str | None, kernel: str | None) -> Figures:
+def run(scenario: Scenario, policy: str | None, kernel: str | None, reruns: int = 2) -> Figures:
     """Without a kernel to boot, runs on this machine."""
     with tempfile.TemporaryDirectory(prefix="bench.", dir=TOP / "build") as folder:
         job = Path(folder)
@@ -98,7 +101,15 @@ def run(scenario: Scenario, policy: str | None, kernel: str | None) -> Figures:
             vm = [str(TOP / "scripts/vm"), "--no-build", "--kernel", kernel]
             command = [*vm, *scenario.guest.split(), "--", *command]
         path = f"{TOP / 'build/bin'}:{os.environ['PATH']}"
-        status = subprocess.call(command, stdin=subprocess.DEVNULL, env=os.environ | {"PATH": path})
-        if status:
-            raise SystemExit(f"{scenario.name}: the run failed with status {status}")
-        return read(job)
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PATH": path},
+        )
+        sys.stderr.buffer.write(done.stderr)
+        if not done.returncode:
+            return read(job)
+    if kernel and reruns and STALE_INT3 in done.stderr:
+        return run(scenario, policy, kernel, reruns - 1)
+    raise SystemExit(f"{scenario.name}: the run failed with status {done.returncode}")

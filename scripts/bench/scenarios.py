@@ -22,7 +22,7 @@ STOCK_BATCH = "batch_pages=32"
 
 DEFAULT_SET = [
     *("slide", "thp", "file", "swap", "compaction", "shuttle-read", "shuttle-write"),
-    *("pull-home", "overhead", "redis"),
+    *("pull-home", "overhead", "overhead-patch", "redis"),
 ]
 
 CGROUP = "/sys/fs/cgroup/tlbhush-bench"
@@ -141,7 +141,12 @@ class Catalogue:
 
         def moved(name: str, target: str, mb: int, options: str, action: str) -> Scenario:
             load = self.access(mb, 8, f"--pin --node 0 {options}", threads=1)
-            settings = {BALANCING: "0", "/proc/sys/vm/compaction_proactiveness": "0"}
+            settings = {
+                BALANCING: "0",
+                "/proc/sys/vm/compaction_proactiveness": "0",
+                # A free frame on a per-CPU list hides a huge page from /proc/buddyinfo.
+                "/proc/sys/vm/percpu_pagelist_high_fraction": "1000000",
+            }
             return Scenario(name, beside(load, action), target, SOCKETS, settings)
 
         everywhere = "--pattern uniform"
