@@ -87,6 +87,24 @@ def test_reclaim_holds_no_locks_across_a_discard(either):
     assert stats["flushes_batch"] >= 32
 
 
+def test_reclaim_locks_no_more_than_a_batch(debug):
+    """The flush for the first 512 of 2,048 pages proves the rest."""
+    debug.run("""
+        cd /sys/kernel/mm/damon/admin/kdamonds; echo 1 >nr_kdamonds
+        cd 0/contexts; echo 1 >nr_contexts
+        cd 0; echo paddr >operations
+        echo 3 | tee monitoring_attrs/nr_regions/{min,max}
+        echo 1 | tee targets/nr_targets schemes/nr_schemes
+        # DAMON would split a lone region.
+        cd targets/0/regions; echo 2 >nr_regions
+        echo $((2 << 30)) | tee 0/end 1/start; echo $(((2 << 30) + 4096)) >1/end
+        cd ../../../schemes/0; echo pageout >action
+        echo $(((1 << 32) - 1)) | tee access_pattern/*/max
+        cd filters; echo 1 >nr_filters
+        echo memcg >0/type; echo /lone >0/memcg_path; echo N >0/matching""")
+    assert play(debug, "proof reclaimed_by_damon base 1")["elided"] >= 1024
+
+
 def test_reclaim_refills_an_empty_inactive_list(either):
     """Otherwise it finds nothing to take, and a cgroup at its limit is killed."""
     either.run("echo n >/sys/kernel/mm/lru_gen/enabled")

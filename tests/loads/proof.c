@@ -158,6 +158,24 @@ static void shmem_in_reclaim(void)
 	check_loads_and_stores(pages);
 }
 
+/* DAMON, which the test has set up, hands all of these to reclaim in one list. */
+static void reclaimed_by_damon(void)
+{
+	const char *state = "/sys/kernel/mm/damon/admin/kdamonds/0/state";
+	char *pages = map_anon(4 * HUGE);
+
+	charge_lone(true);
+	memset(pages, 1, 4 * HUGE);
+	charge_lone(false);
+	remote_store(pages, 2);
+	write_file(state, "on");
+	while (!is_swapped(pages))
+		usleep(200000);
+	write_file(state, "off");
+	expect(remote_load(pages), 2);
+	check_loads_and_stores(pages);
+}
+
 /* A page that reclaim maps again is unlocked, and dirty, so its flush cannot wait at all. */
 static void kept_by_reclaim(void)
 {
@@ -326,6 +344,7 @@ int main(int argc, char **argv)
 		{ "kept_by_reclaim", kept_by_reclaim }, { "left_by_reclaim", left_by_reclaim },
 		{ "dropped_by_reclaim", dropped_by_reclaim }, { "hot_reclaimed", hot_reclaimed },
 		{ "locked_in_reclaim", locked_in_reclaim }, { "shmem_in_reclaim", shmem_in_reclaim },
+		{ "reclaimed_by_damon", reclaimed_by_damon },
 		{ "aged_reclaimed", aged_reclaimed }, { "proven_reclaimed", proven_reclaimed },
 		{ "scanned", scanned }, { "scanned_protected", scanned_protected }, {}
 	};

@@ -63,6 +63,7 @@ BY_COUNT = {
     "dropped_page_waits": (UNLOCK, "dropped_by_reclaim"),
     "left_page_waits": (stale.test_reclaim_flushes_before_it_leaves_a_page_half_unmapped,),
     "locked_across_discard": (stale.test_reclaim_holds_no_locks_across_a_discard,),
+    "locked_without_limit": (stale.test_reclaim_locks_no_more_than_a_batch,),
     "defer_any_cause": (stale.test_a_caller_that_wants_the_frame_gets_it,),
     "poison_ignores_held": (DEFER, "frame_poisoned", "pressure"),
     "no_neighbour_tags": (stale.test_entries_that_nothing_ages_earn_proof,),
