@@ -12,8 +12,6 @@ venv = $(cache)/venv/bin
 
 as_root = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=HOME,TLBHUSH_CACHE,XDG_CACHE_HOME)
 
-quick_tests := tests/host tests/guest tests/observer tests/model tests/safety
-
 ifdef KDIR
 all:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -31,9 +29,11 @@ test: test-deps lint unit ## linters, unit tests and guest tests; TESTS= picks s
 ifdef TESTS
 	$(venv)/pytest $(TESTS)
 else
-	$(venv)/pytest -m one_core -n 2 --dist loadfile $(quick_tests)
-	$(venv)/pytest -m 'not one_core' $(quick_tests)
+	tests/run $(venv)/pytest
 endif
+
+test-long: test-deps ## the guest tests that "make test" has no time for
+	$(venv)/pytest -m long tests/guest tests/observer
 
 tools: ## the probes, the daemon and the command line, with no kernel build
 	@scripts/deps tools
@@ -123,4 +123,4 @@ clean: ## leaves the kernels in the cache
 
 .PHONY: all help demo test tools patches bench bench-here mutate configs lint unit
 .PHONY: install uninstall soak outside bench-deps test-deps loads clean
-.PHONY: deb kernel-deb test-install actionlint
+.PHONY: deb kernel-deb test-install test-long actionlint

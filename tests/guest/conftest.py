@@ -16,7 +16,7 @@ def release():
         yield guest
 
 
-@pytest.fixture(scope="session", params=["release", "debug"])
+@pytest.fixture(scope="session", params=[pytest.param("release", marks=pytest.mark.long), "debug"])
 def either(request):
     """On release only the data can show a stale entry; on debug the checker can too."""
     return request.getfixturevalue(request.param)

@@ -33,6 +33,7 @@ def test_a_scenario_runs_in_fresh_guests(output):
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 
+@pytest.mark.patient
 def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(output):
     state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
         cat /proc/swaps /proc/modules /proc/sys/kernel/numa_balancing; ls /sys/fs/cgroup

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.one_core
+pytestmark = pytest.mark.patient
 
 HERE = Path(__file__).resolve().parent
 PARTS = {"AGEING", "DEFERRING", "SCANNING", "UNMAPPING", "WRITING"}

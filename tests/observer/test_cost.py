@@ -9,7 +9,7 @@ import pytest
 from machine import TOP
 from observer.support import AWAIT, BUILD, json_lines
 
-pytestmark = pytest.mark.one_core
+pytestmark = pytest.mark.long
 
 # At this interval the daemon keeps up; at stat's, the kernel's table overflows.
 STORM = f"""{AWAIT}

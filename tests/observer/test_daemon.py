@@ -193,6 +193,7 @@ def test_metrics_are_valid_documented_and_bounded(guest):
     assert "\ntlbhush_vcpu_flushes_total" not in text
 
 
+@pytest.mark.long
 def test_prometheus_answers_every_query(guest):
     panels = json.loads((SHARE / "dashboard.json").read_text())["panels"]
     queries = [

@@ -14,9 +14,10 @@ counters() {
     echo "$(</proc/vmstat)"
 }
 """
+KERNELS = "release", pytest.param("debian-6.12", marks=pytest.mark.long), "debian-6.1"
 
 
-@pytest.fixture(scope="module", params=["release", "debian-6.12", "debian-6.1"])
+@pytest.fixture(scope="module", params=KERNELS)
 def kernel(request):
     return request.param
 
