@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # "make help" lists the targets. The module's own rules are in Kbuild.
 
+include scripts/cflags.mk
+
 export KSRC
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -65,11 +67,11 @@ mutate: guest-mutant ## remove each safety guard in turn, and see its test fail
 
 soak: test-deps guest-kasan ## the long torture run, and a shorter one with KASAN
 	@$(MAKE) -C tests/safety FLAVOURS='debug kasan'
-	tests/safety/soak
-	tests/safety/soak --kernel kasan
+	$(venv)/python tests/safety/soak
+	$(venv)/python tests/safety/soak --kernel kasan
 
 outside: test-deps guest-stock ## tests that others wrote, on stock and with the module
-	tests/safety/outside
+	$(venv)/python tests/safety/outside
 
 test-install: deb loads ## the packages and the README, on a clean Debian 12; PARTS= picks some
 	@scripts/deps install kernel-deb
@@ -92,7 +94,7 @@ actionlint: ## check the GitHub workflow; needs micromamba
 unit:
 	@scripts/deps test guest python-test
 	@mkdir -p build
-	$(CC) -Wall -Werror -o build/test_policy tests/unit/test_policy.c -lcmocka
+	$(CC) $(CFLAGS) -Wno-unused-parameter -o build/test_policy tests/unit/test_policy.c -lcmocka
 	build/test_policy
 
 bench-deps:

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # The probes and the tools. Building them needs no kernel source.
 
+include ../scripts/cflags.mk
+
 CLANG ?= clang-16
 BPFTOOL ?= $(shell PATH=$$PATH:/usr/sbin:/sbin command -v bpftool)
-CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
 bin := ../build/bin
 out := ../build/userspace
-warnings := -Wall -Wextra -Werror
-override CPPFLAGS += -D_GNU_SOURCE -I../include -Ilib -isystem $(out) -MD -MP
-override CFLAGS += $(warnings) $(shell pkg-config --cflags json-c ncursesw)
+override CPPFLAGS += -I../include -Ilib -isystem $(out) -MD -MP
+override CFLAGS += $(shell pkg-config --cflags json-c ncursesw)
 scripts := live stacks migratesnoop
 objects = $(patsubst %.c,$(out)/%.o,$(wildcard $1/*.c))
 say = @printf '  %-8s%s\n' $1 $(@F); mkdir -p $(@D)
@@ -35,8 +35,6 @@ $(out)/tlbhush.skel.h: $(out)/tlbhush.bpf.o
 $(out)/%.o: %.c | $(out)/tlbhush.skel.h
 	$(call say,CC)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
-
-$(out)/cli/page.o: cli/report.html cli/report.js
 
 $(out)/lib.a: $(call objects,lib)
 	@rm -f $@ && $(AR) rcs $@ $^

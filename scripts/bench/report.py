@@ -7,6 +7,9 @@ from typing import TypedDict
 
 from runner import Figures
 
+# So that --no-plot runs without it.
+lazy from matplotlib.figure import Figure
+
 # What shows whether fewer interrupts were paid for in some other way.
 BESIDE = {
     "Work": ["promoted", "demoted", "refaults", "full_flushes", "frames_held"],
@@ -87,9 +90,6 @@ def table(results: dict[str, Result]) -> str:
 
 
 def plot(results: dict[str, Result], title: str, path: Path) -> None:
-    # Here, so that --no-plot runs without it.
-    from matplotlib.figure import Figure
-
     shown = {k: r for k, r in results.items() if any(values(r["stock"], "interrupts"))}
     figure = Figure(figsize=(8, 1.5 + 0.4 * len(shown)), layout="constrained")
     axes = figure.subplots()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
-Figures = dict[str, float]
+type Figures = dict[str, float]
 # The causes of migration, reclaim and scanning that the scenarios have.
 PAGING = {"compaction", "move_pages", "numa_hint", "demotion", "deferred", "reclaim", "numa_scan"}
 # QEMU's fault, not the kernel's: see docs/safety.md.

@@ -42,7 +42,7 @@ def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(outpu
     with Guest(topology="tiered", cpus=1, append="brd.rd_size=65536") as guest:
         before = guest.out(state)
         options = f"--here --tiny --full --repeat=1 --baseline=none --no-plot --output {output}"
-        guest.run(f"/usr/bin/python3 -B {BENCH[1]} {options}", timeout=1200)
+        guest.run(f"{BENCH[0]} -B {BENCH[1]} {options}", timeout=1200)
         assert guest.out(state) == before
     results = json.loads((output / "results.json").read_text())["scenarios"]
     listed = subprocess.check_output([*BENCH, "--list"], text=True).splitlines()

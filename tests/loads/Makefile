@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each NAME.c here is a program, build/bin/load-NAME, that guests have on PATH.
 
+include ../../scripts/cflags.mk
+
 out := ../../build/bin
-CFLAGS ?= -O2 -g
-override CFLAGS += -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
+override CFLAGS += -pthread
 
 all: $(patsubst %.c,$(out)/load-%,$(wildcard *.c))
 	@:

@@ -6,8 +6,8 @@ FLAVOURS ?= debug
 
 top := $(abspath ../..)
 out := $(top)/build/safety
-CFLAGS ?= -O2 -g
-override CFLAGS += -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -I../loads
+include $(top)/scripts/cflags.mk
+override CFLAGS += -pthread -I../loads
 MAKEFLAGS += --no-print-directory
 
 programs := $(patsubst %.c,$(top)/build/bin/safety-%,$(wildcard *.c))

@@ -2,7 +2,6 @@
 /* The module's two controllers, which are pure functions of a word and the time. */
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <cmocka.h>
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "page.h"
 
-asm(".pushsection .rodata\n"
-	"report_html: .incbin \"cli/report.html\"; .byte 0\n"
-	"report_js: .incbin \"cli/report.js\"; .byte 0\n"
-	".popsection");
+static const char report_html[] = {
+#embed "report.html" suffix(, 0)
+};
+
+static const char report_js[] = {
+#embed "report.js" suffix(, 0)
+};
 
 void page_write(FILE *out, struct json_object *data)
 {

@@ -5,8 +5,6 @@
 
 #include "tree.h"
 
-extern const char report_html[], report_js[];
-
 void page_write(FILE *out, struct json_object *data);
 
 #endif

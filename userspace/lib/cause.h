@@ -2,8 +2,6 @@
 #ifndef TLBHUSH_CAUSE_H
 #define TLBHUSH_CAUSE_H
 
-#include <stdbool.h>
-
 #include "observer.h"
 
 const char *cause_name(enum cause cause);

@@ -4,7 +4,6 @@
 #define TLBHUSH_OPTIONS_H
 
 #include <argp.h>
-#include <stdbool.h>
 
 #include "observer.h"
 

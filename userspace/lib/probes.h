@@ -3,8 +3,6 @@
 #ifndef TLBHUSH_PROBES_H
 #define TLBHUSH_PROBES_H
 
-#include <stdbool.h>
-
 #include "observer.h"
 
 enum feature {

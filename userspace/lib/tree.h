@@ -4,7 +4,6 @@
 #define TLBHUSH_TREE_H
 
 #include <json.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 /* Missing and null members read as NULL, 0 and "". */

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # The program behind "tlbhush selftest".
 
+include ../../scripts/cflags.mk
+
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
 
 program := ../../build/bin/tlbhush-selftest
 out := ../../build/selftest
 lib := build/userspace/lib.a
 objects := $(patsubst %.c,$(out)/%.o,$(wildcard *.c))
-override CPPFLAGS += -D_GNU_SOURCE -I../../include -iquote ../lib -MD -MP
-override CFLAGS += -Wall -Wextra -Werror -pthread $(shell pkg-config --cflags json-c)
+override CPPFLAGS += -I../../include -iquote ../lib -MD -MP
+override CFLAGS += -pthread $(shell pkg-config --cflags json-c)
 say = @printf '  %-8s%s\n' $1 $(@F); mkdir -p $(@D)
 
 .DELETE_ON_ERROR:

@@ -2,8 +2,6 @@
 #ifndef SELFTEST_CAUSE_H
 #define SELFTEST_CAUSE_H
 
-#include <stdbool.h>
-
 /* Returns whether the NUMA scanner has protected some pages before patience ran out. */
 bool await_numa_scan(void);
 

@@ -3,8 +3,6 @@
 #ifndef SELFTEST_REPORT_H
 #define SELFTEST_REPORT_H
 
-#include <stdbool.h>
-
 void report_start(void);
 /* Whether a longer run could add nothing to what has been exercised. */
 bool report_complete(void);

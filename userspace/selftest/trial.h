@@ -22,9 +22,9 @@ struct trial {
 };
 
 /* In the trial's process: */
-_Noreturn void trial_run(const struct trial *trial);
+[[noreturn]] void trial_run(const struct trial *trial);
 const struct cpus *trial_cpus(void);
-_Noreturn void trial_fail(const char *format, ...);
+[[noreturn]] void trial_fail(const char *format, ...);
 
 /* The exit status that a child's wait status stands for. */
 int trial_status(int wait_status);
