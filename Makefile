@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # "make help" lists the targets. The module's own rules are in Kbuild.
 
-include scripts/cflags.mk
-
 export KSRC
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -93,9 +91,7 @@ actionlint: ## check the GitHub workflow; needs micromamba
 
 unit:
 	@scripts/deps test guest python-test
-	@mkdir -p build
-	$(CC) $(CFLAGS) -Wno-unused-parameter -o build/test_policy tests/unit/test_policy.c -lcmocka
-	build/test_policy
+	@$(MAKE) -C tests/unit
 
 bench-deps:
 	@scripts/deps bench guest python python-bench
