@@ -29,13 +29,15 @@ CGROUP = "/sys/fs/cgroup/tlbhush-bench"
 CONFINED = f"bash -c 'echo $$ >{CGROUP}/cgroup.procs; exec \"$@\"' -"
 
 
-def beside(load: str, action: str) -> str:
-    """Runs the action once the load has filled its memory."""
+def filled(load: str) -> str:
+    """Starts the load, and returns once it has filled its memory."""
     return f"""
         {load} --ready "$job/ready" &
-        until [ -e "$job/ready" ]; do kill -0 $!; sleep 0.1; done
-        {action}
-        wait $!"""
+        until [ -e "$job/ready" ]; do kill -0 $!; sleep 0.1; done"""
+
+
+def beside(load: str, action: str) -> str:
+    return f"{filled(load)}\n{action}\nwait $!"
 
 
 class Catalogue:
@@ -87,7 +89,14 @@ class Catalogue:
         )
         return [
             replace(base, name="thp", settings=base.settings | {THP: "always"}),
-            replace(base, name="late-insmod", load=beside(base.load, "load_policy")),
+            # Filling memory demotes pages too, so the count starts at the insmod.
+            replace(
+                base,
+                name="late-insmod",
+                prepare=filled(f'{base.load} >"$job/figures"') + '; echo $! >"$job/pid"',
+                load="""load_policy; tail -s 0.1 --pid "$(<"$job/pid")" -f /dev/null
+                    grep . "$job/figures" """,
+            ),
             replace(base, name="fork-child", load=f"{base.load} --fork"),
             replace(base, name="madv-random", load=f"{base.load} --madv-random"),
             replace(base, name="munmap-loop", load=f"{base.load} --munmap-loop"),
