@@ -10,9 +10,10 @@ from pathlib import Path
 
 import report
 import scenarios
-from runner import TOP, Figures, Scenario, run
+from runner import TOP, Figures, RunFailed, Scenario, run
 
 TIMES = {"accesses_per_s", "worst_stall_ms", "p99_ms", "asleep_ms", "policy.sleep_ns"}
+TIMES |= {"user_s", "system_s", "idle_s"}
 
 
 def arguments() -> tuple[argparse.Namespace, list[Scenario]]:
@@ -70,11 +71,23 @@ def main() -> None:
     if args.list:
         print("\n".join(f"{s.name:<28}{s.target}".rstrip() for s in chosen))
         return
+
+    def attempt(s: Scenario) -> report.Result | RunFailed:
+        """One lost guest should not cost the other scenarios' results."""
+        try:
+            return compare(s, args)
+        except RunFailed as failure:
+            return failure
+
     args.output.mkdir(parents=True, exist_ok=True)
     results: dict[str, report.Result] = {}
     document = {"guest": not args.here, "baseline": args.baseline, "scenarios": results}
+    failures = []
     with ThreadPoolExecutor(args.jobs) as pool:
-        for s, result in zip(chosen, pool.map(lambda s: compare(s, args), chosen), strict=True):
+        for s, result in zip(chosen, pool.map(attempt, chosen), strict=True):
+            if isinstance(result, RunFailed):
+                failures.append(str(result))
+                continue
             results[s.name] = result
             # After each scenario, so that an interrupted benchmark keeps what it has.
             (args.output / "results.json").write_text(json.dumps(document, indent=1))
@@ -83,6 +96,8 @@ def main() -> None:
     if not args.no_plot:
         report.plot(results, title, args.output / "interrupts.svg")
     print(report.table(results))
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,10 @@ PAGING = {"compaction", "move_pages", "numa_hint", "demotion", "deferred", "recl
 STALE_INT3 = b"Oops: int3"
 
 
+class RunFailed(SystemExit):
+    pass
+
+
 @dataclass(frozen=True)
 class Scenario:
     name: str
@@ -43,6 +47,16 @@ def counts(path: Path) -> Figures:
 
 def interrupts(path: Path) -> int:
     return sum(int(word) for word in path.read_text().split() if word.isdigit())
+
+
+def cpu_time(job: Path) -> Figures:
+    """Of all CPUs together, in seconds."""
+    before, after = ((job / f"cpu.{when}").read_text().split()[1:5] for when in ("before", "after"))
+    user, nice, system, idle = (
+        (int(end) - int(start)) / os.sysconf("SC_CLK_TCK")
+        for start, end in zip(before, after, strict=True)
+    )
+    return {"user_s": user + nice, "system_s": system, "idle_s": idle}
 
 
 def probed(sample: dict[str, Any]) -> Figures:
@@ -73,6 +87,7 @@ def read(job: Path) -> Figures:
         "huge_pages": grown("thp_collapse_alloc", "compact_success"),
         "frames_held": policy["settled"] / policy["drains"] if policy.get("drains") else 0,
     }
+    figures |= cpu_time(job)
     if (job / "stat.json").exists():
         figures |= probed(json.loads((job / "stat.json").read_text()))
     figures |= {f"policy.{name}": n for name, n in policy.items()}
@@ -112,4 +127,4 @@ def run(scenario: Scenario, policy: str | None, kernel: str | None, reruns: int 
             return read(job)
     if kernel and reruns and STALE_INT3 in done.stderr:
         return run(scenario, policy, kernel, reruns - 1)
-    raise SystemExit(f"{scenario.name}: the run failed with status {done.returncode}")
+    raise RunFailed(f"{scenario.name}: the run failed with status {done.returncode}")

@@ -73,8 +73,16 @@ class Catalogue:
 
     def tiering(self) -> list[Scenario]:
         lookup = "--pattern lookup --writes"
+        slide = self.tiered("slide")
+        # QEMU enlarges its TLB only at a flush. These switches give both sides plenty.
+        switching = """for cpu in $(seq 0 $(($(nproc) - 1))); do
+                taskset -c $cpu tail -s 0.1 --pid $$ -f /dev/null &
+            done"""
         return [
-            self.tiered("slide"),
+            slide,
+            replace(
+                slide, name="slide-switching", load=f"{switching}\n{slide.load}\nkill $(jobs -p)"
+            ),
             *(self.tiered(f"slide-w{n}", f"--writes {n}") for n in (0, 50)),
             self.tiered("slide-classic", lru="n"),
             *(self.tiered(f"slide-1to{n}", mb=320 * n) for n in (4, 8)),

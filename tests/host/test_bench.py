@@ -33,6 +33,22 @@ def test_a_scenario_runs_in_fresh_guests(output):
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 
+def test_a_lost_guest_costs_only_its_own_scenario(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(TOP / "scripts/bench")
+    import bench
+
+    def run(scenario, policy, kernel):
+        if scenario.name == "swap":
+            raise bench.RunFailed("swap: lost")
+        return {"interrupts": 1, "migrated": 1, "reclaimed": 0}
+
+    monkeypatch.setattr(bench, "run", run)
+    monkeypatch.setattr(sys, "argv", ["bench", "--no-plot", f"--output={tmp_path}", "swap", "file"])
+    with pytest.raises(SystemExit, match="swap: lost"):
+        bench.main()
+    assert list(json.loads((tmp_path / "results.json").read_text())["scenarios"]) == ["file"]
+
+
 @pytest.mark.patient
 def test_every_scenario_runs_on_the_machine_itself_and_leaves_it_as_it_was(output):
     state = """cd /sys/kernel/mm; cat lru_gen/enabled numa/* transparent_hugepage/enabled
