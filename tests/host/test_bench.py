@@ -33,19 +33,24 @@ def test_a_scenario_runs_in_fresh_guests(output):
     assert "move-pages" in (output / "interrupts.svg").read_text()
 
 
-def test_a_lost_guest_costs_only_its_own_scenario(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(TOP / "scripts/bench")
-    import bench
+LOSE_SWAP = """
+import bench
 
-    def run(scenario, policy, kernel):
-        if scenario.name == "swap":
-            raise bench.RunFailed("swap: lost")
-        return {"interrupts": 1, "migrated": 1, "reclaimed": 0}
+def run(scenario, policy, kernel):
+    if scenario.name == "swap":
+        raise bench.RunFailed("swap: lost")
+    return {"interrupts": 1, "migrated": 1, "reclaimed": 0}
 
-    monkeypatch.setattr(bench, "run", run)
-    monkeypatch.setattr(sys, "argv", ["bench", "--no-plot", f"--output={tmp_path}", "swap", "file"])
-    with pytest.raises(SystemExit, match="swap: lost"):
-        bench.main()
+bench.run = run
+bench.main()
+"""
+
+
+def test_a_lost_guest_costs_only_its_own_scenario(tmp_path):
+    argv = [sys.executable, "-c", LOSE_SWAP, "--no-plot", "--output", tmp_path, "swap", "file"]
+    run = subprocess.run(argv, cwd=BENCH[1].parent, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert run.stderr.endswith("swap: lost\n")
     assert list(json.loads((tmp_path / "results.json").read_text())["scenarios"]) == ["file"]
 
 
